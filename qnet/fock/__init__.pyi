@@ -1,0 +1,4 @@
+from .families import Boson as Boson
+from .families import Fermion as Fermion
+from .families import FlavoredOscillator as FlavoredOscillator
+from .families import ModeFamily as ModeFamily

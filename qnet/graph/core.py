@@ -1,0 +1,125 @@
+"""The simple undirected graph that every part returns."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qnet._checks import check_count
+from qnet._types import Integers
+from qnet._value import Value, frozen
+
+MAX_NODES = 2**31 - 1
+
+
+def link_keys(edges: Integers) -> NDArray[np.int64]:
+    """Return one integer for each link, the same in either direction."""
+    low, high = np.minimum(edges[:, 0], edges[:, 1]), np.maximum(edges[:, 0], edges[:, 1])
+    keys: NDArray[np.int64] = low.astype(np.int64) << 32 | high
+    return keys
+
+
+class Graph(Value):
+    """A simple undirected graph on the nodes 0 … n − 1.
+
+    Parameters
+    ----------
+    edges : array_like of shape (E, 2)
+        Pairs of node indices, with no loop and no repeat.
+    n : int, optional
+        The number of nodes: by default the number of labels, or the largest index plus one.
+    labels : iterable, optional
+        A distinct name for each node. The default is ``range(n)``.
+    node_data : mapping, optional
+        Named arrays with one value for each node.
+    """
+
+    _fields = ("n", "edges", "labels", "_node_data")
+    n: int
+    edges: NDArray[np.int32]
+    labels: Sequence[Hashable]
+    _node_data: dict[str, NDArray[Any]]
+
+    def __init__(
+        self,
+        edges: ArrayLike,
+        n: int | None = None,
+        *,
+        labels: Iterable[Hashable] | None = None,
+        node_data: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        pairs = np.asarray(edges)
+        if pairs.size == 0:
+            pairs = np.empty((0, 2), np.int32)
+        if pairs.dtype.kind not in "iu":
+            raise TypeError("edges must be pairs of integer node indices; names go in labels")
+        if pairs.ndim != 2 or pairs.shape[1] != 2:
+            raise ValueError(f"edges must have shape (E, 2), not {pairs.shape}")
+        names = None if labels is None else tuple(labels)
+        needed = int(pairs.max()) + 1 if len(pairs) else 0
+        if n is None:
+            n = needed if names is None else len(names)
+        n = check_count("n", n, maximum=MAX_NODES)
+        if needed > n or pairs.min(initial=0) < 0:
+            raise ValueError(f"edges must hold node indices from 0 to n - 1 = {n - 1}")
+        if names is not None and not len(names) == len(set(names)) == n:
+            raise ValueError(f"labels must be {n} distinct names, one for each node")
+        data = {name: np.array(values) for name, values in (node_data or {}).items()}
+        for name, values in data.items():
+            if values.shape[:1] != (n,):
+                raise ValueError(f"node_data[{name!r}] must have one value for each of {n} nodes")
+        self._set(
+            n=n,
+            edges=pairs.astype(np.int32, order="C"),
+            labels=range(n) if names is None or names == tuple(range(n)) else names,
+            _node_data=data,
+        )
+        self._check_simple()
+
+    @classmethod
+    def _unchecked(
+        cls,
+        edges: NDArray[np.int32],
+        n: int,
+        labels: Sequence[Hashable] | None = None,
+        node_data: Mapping[str, NDArray[Any]] | None = None,
+    ) -> "Graph":
+        """Take over arrays that qnet made, which hold a simple graph in C order."""
+        names = range(n) if labels is None else labels
+        return cls._trusted(n=n, edges=edges, labels=names, _node_data=dict(node_data or {}))
+
+    def _check_simple(self) -> None:
+        loops = self.edges[self.edges[:, 0] == self.edges[:, 1]]
+        if len(loops):
+            raise ValueError(f"edges must hold no loop, but node {loops[0, 0]} links to itself")
+        keys = np.sort(link_keys(self.edges))
+        repeats = keys[1:][keys[1:] == keys[:-1]]
+        if len(repeats):
+            raise ValueError(f"edges holds the link {divmod(int(repeats[0]), 2**32)} twice")
+
+    @property
+    def node_data(self) -> Mapping[str, NDArray[Any]]:
+        """Named read-only arrays with one value for each node."""
+        return MappingProxyType(self._node_data)
+
+    @cached_property
+    def degrees(self) -> NDArray[np.int64]:
+        """The number of links at each node."""
+        return frozen(np.bincount(self.edges.ravel(), minlength=self.n).astype(np.int64))
+
+    def to_scipy(self) -> Any:
+        """Return the symmetric adjacency matrix as a `scipy.sparse.csr_array` of int64."""
+        from scipy import sparse
+
+        ends = self.edges.ravel(), self.edges[:, ::-1].ravel()
+        return sparse.csr_array((np.ones(self.edges.size, np.int64), ends), (self.n, self.n))
+
+    def _identity(self) -> tuple[Any, ...]:
+        return self.n, np.sort(link_keys(self.edges)), self.labels, self._node_data
+
+    def __repr__(self) -> str:
+        data = f", node_data={list(self._node_data)}" if self._node_data else ""
+        return f"Graph(n={self.n}, links={len(self.edges)}{data})"

@@ -1,0 +1,42 @@
+"""Runs the derivations, the examples and every Python block in the docs."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def files(*patterns):
+    paths = [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
+    return [pytest.param(path, id=path.name) for path in paths if not path.name.startswith("_")]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("script", files("theory/*.py"))
+def test_derivation_holds_and_prints_its_result(script, capsys, monkeypatch):
+    monkeypatch.syspath_prepend(script.parent)
+    runpy.run_path(str(script), run_name="__main__")
+    assert capsys.readouterr().out
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("script", files("examples/*.py"))
+def test_example_runs(script, tmp_path):
+    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert run.stdout
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("page", files("README.md", "docs/*.md"))
+def test_python_blocks_run(page, tmp_path):
+    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    script = tmp_path / "page.py"
+    script.write_text("\n".join(blocks), "utf-8")
+    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
