@@ -1,0 +1,36 @@
+"""Angles on the circle: checking them, reducing them to [0, 2π), and their separation."""
+
+from math import tau
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qnet._checks import check_vector
+from qnet._types import Floats
+
+
+def reduce_angles(theta: ArrayLike) -> Floats:
+    """Return the same angles in [0, 2π). Those already there keep every bit."""
+    angles = np.asarray(theta, dtype=np.float64)
+    if angles.size == 0 or (angles.min() >= 0 and angles.max() < tau):
+        return angles
+    reduced = np.mod(angles, tau)
+    return np.where(reduced == tau, 0.0, reduced)  # A tiny negative angle rounds up to 2π.
+
+
+def check_angles(name: str, values: Any, *, length: int | None = None) -> Floats:
+    """Return a copy of `values` as a vector of finite angles in [0, 2π)."""
+    return reduce_angles(check_vector(name, values, length=length))
+
+
+def angular_separation(first: ArrayLike, second: ArrayLike) -> Floats:
+    """Return the angle between points of the circle, the short way round: from 0 to π.
+
+    The arguments are in radians and broadcast. The result keeps its relative accuracy for
+    neighbours on either side of θ = 0, and is the same in either order.
+    """
+    first, second = reduce_angles(first), reduce_angles(second)
+    low, high = np.minimum(first, second), np.maximum(first, second)
+    separation: Floats = np.minimum(high - low, (tau - high) + low)
+    return separation
