@@ -1,0 +1,278 @@
+"""Ideal Fermi and Bose gases, and the laws of one level in the reduced energy x = β(ε − μ).
+
+Numbers and arrays give floats, without loading SymPy. A SymPy expression gives a SymPy expression.
+"""
+
+import functools
+import sys
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any, ClassVar
+
+import numpy as np
+
+from qnet._checks import check_beta, check_real, check_vector
+from qnet._types import Floats, Scalar
+from qnet._value import Value
+
+Law = Callable[[Any], Any]
+_UNDERFLOW = 1000.0  # x e^(−x) is 0 in floats from here on, where ∞ · 0 would be NaN.
+
+
+def _is_symbolic(value: Any) -> bool:
+    return "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic)
+
+
+def _symbolic_law(quantity: str, sign: int, x: Scalar) -> Scalar:
+    """Derive a law from ln 𝒵 = ∓ln(1 ∓ e^(−x)), with `sign` +1 for bosons and −1 for fermions."""
+    import sympy
+
+    y = sympy.Dummy(positive=sign > 0 or None, real=True)
+    log_partition = -sign * sympy.log(1 - sign * sympy.exp(-y))
+    occupation = 1 / (sympy.exp(y) - sign)
+    law = {
+        "log_partition": log_partition,
+        "occupation": occupation,
+        "entropy": log_partition + y * occupation,
+        "variance": occupation * (1 + sign * occupation),
+    }[quantity]
+    if x.is_infinite or (sign > 0 and x.is_zero):
+        return sympy.limit(law, y, x)
+    return law.subs(y, x)
+
+
+def _law(numeric: Callable[[Floats], Any]) -> Law:
+    """Give a law in floats its checks and its symbolic form, both chosen by its name."""
+    statistics, quantity = numeric.__name__.split("_", 1)
+    sign = 1 if statistics == "bose" else -1
+
+    @functools.wraps(numeric)
+    def law(x: Any) -> Any:
+        symbolic = _is_symbolic(x)
+        if not symbolic:
+            if np.asarray(x).dtype.kind not in "iufO":
+                raise TypeError(f"x must be real numbers or a SymPy expression, not {x!r:.60}")
+            x = np.asarray(x, dtype=np.float64)
+            if np.isnan(x).any():
+                raise ValueError("x must be a number, not NaN")
+        if sign > 0 and (x.is_extended_negative if symbolic else (x < 0).any()):
+            raise ValueError("x = β(ε − μ) must not be negative for bosons")
+        if symbolic:
+            return _symbolic_law(quantity, sign, x)
+        with np.errstate(over="ignore", under="ignore", divide="ignore"):
+            return numeric(np.abs(x) if sign > 0 else x)[()]  # −0.0 would give −∞.
+
+    return law
+
+
+@_law
+def fermi_occupation(x: Floats) -> Any:
+    """Return ⟨n⟩ = 1 / (e^x + 1)."""
+    return np.exp(-np.maximum(x, 0)) / (1 + np.exp(-np.abs(x)))
+
+
+@_law
+def fermi_log_partition(x: Floats) -> Any:
+    """Return ln 𝒵 = ln(1 + e^(−x))."""
+    return np.maximum(-x, 0) + np.log1p(np.exp(-np.abs(x)))
+
+
+@_law
+def fermi_entropy(x: Floats) -> Any:
+    """Return S = −n ln n − (1 − n) ln(1 − n) = ln 𝒵 + x n."""
+    size = np.minimum(np.abs(x), _UNDERFLOW)
+    small = np.exp(-size)
+    return np.log1p(small) + size * small / (1 + small)
+
+
+@_law
+def fermi_variance(x: Floats) -> Any:
+    """Return the variance of the occupation, n (1 − n)."""
+    small = np.exp(-np.abs(x))
+    return small / (1 + small) ** 2
+
+
+@_law
+def bose_occupation(x: Floats) -> Any:
+    """Return ⟨n⟩ = 1 / (e^x − 1), for x ≥ 0."""
+    return np.exp(-x) / -np.expm1(-x)
+
+
+@_law
+def bose_log_partition(x: Floats) -> Any:
+    """Return ln 𝒵 = −ln(1 − e^(−x)), for x ≥ 0."""
+    return -np.where(x < 1, np.log(-np.expm1(-x)), np.log1p(-np.exp(-x)))
+
+
+@_law
+def bose_entropy(x: Floats) -> Any:
+    """Return S = (1 + n) ln(1 + n) − n ln n = ln 𝒵 + x n, for x ≥ 0."""
+    size = np.clip(x, 1e-300, _UNDERFLOW)
+    return bose_log_partition(x) + size * bose_occupation(size)
+
+
+@_law
+def bose_variance(x: Floats) -> Any:
+    """Return the variance of the occupation, n (1 + n), for x ≥ 0."""
+    return np.exp(-x) / np.expm1(-x) ** 2
+
+
+def _as_list(name: str, values: Any) -> Any:
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return values
+    if not isinstance(values, Iterable) or isinstance(values, str | dict | set):
+        raise TypeError(f"{name} must be a sequence of real numbers")
+    return list(values)
+
+
+def _exact(name: str, value: Any, check: Callable[[str, Any], object] = check_real) -> Scalar:
+    import sympy
+
+    if not (_is_symbolic(value) and value.free_symbols):
+        check(name, value)
+    return sympy.sympify(value, strict=True)
+
+
+class IdealGas(Value):
+    """Independent particles on given levels, in the grand canonical ensemble."""
+
+    _fields = ("levels", "degeneracies", "beta", "chemical_potential")
+    _laws: ClassVar[dict[str, Law]]
+    levels: Any
+    degeneracies: Any
+    beta: Scalar
+    chemical_potential: Scalar
+
+    def __init__(
+        self,
+        levels: Iterable[Scalar],
+        *,
+        beta: Scalar,
+        chemical_potential: Scalar = 0,
+        degeneracies: Iterable[Scalar] | None = None,
+    ) -> None:
+        energies = _as_list("levels", levels)
+        if degeneracies is None:
+            degeneracies = np.ones(len(energies), dtype=np.int64)
+        counts = _as_list("degeneracies", degeneracies)
+        if len(counts) != len(energies):
+            raise ValueError(f"degeneracies must have {len(energies)} values, not {len(counts)}")
+        groups = [[beta, chemical_potential], energies, counts]
+        given = (value for group in groups if isinstance(group, list) for value in group)
+        if any(isinstance(value, Fraction) or _is_symbolic(value) for value in given):
+            self._set(
+                levels=tuple(_exact("levels", value) for value in energies),
+                degeneracies=tuple(_exact("degeneracies", value) for value in counts),
+                beta=_exact("beta", beta, lambda _, value: check_beta(value)),
+                chemical_potential=_exact("chemical_potential", chemical_potential),
+            )
+            negative = any(count.is_negative for count in self.degeneracies)
+        else:
+            self._set(
+                levels=check_vector("levels", energies),
+                degeneracies=check_vector("degeneracies", counts),
+                beta=check_beta(beta),
+                chemical_potential=check_real("chemical_potential", chemical_potential),
+            )
+            negative = (self.degeneracies < 0).any()
+        if negative:
+            raise ValueError("degeneracies must not be negative")
+
+    @property
+    def _is_exact(self) -> bool:
+        return isinstance(self.levels, tuple)
+
+    @functools.cached_property
+    def _reduced(self) -> Any:
+        """The values of x. A level at μ has x = 0 even at β = ∞."""
+        gaps = np.asarray(self.levels) - self.chemical_potential
+        with np.errstate(over="ignore"):
+            return np.multiply(gaps, self.beta, out=gaps, where=gaps != 0)
+
+    def _each(self, quantity: str) -> Any:
+        law = self._laws[quantity]
+        if self._is_exact:
+            return np.array([law(x) for x in self._reduced], dtype=object)
+        return law(self._reduced)
+
+    def _total(self, values: Any) -> Scalar:
+        counts = np.asarray(self.degeneracies)
+        terms = counts[counts != 0] * values[counts != 0]
+        return sys.modules["sympy"].Add(*terms) if self._is_exact else float(terms.sum())
+
+    def log_partition(self) -> Scalar:
+        """Return ln 𝒵 = ±Σ g ln(1 ± e^(−β(ε − μ))), with the upper signs for fermions."""
+        return self._total(self._each("log_partition"))
+
+    def occupation(self) -> Any:
+        """Return an array of the mean occupation of one state of each level."""
+        return self._each("occupation")
+
+    def particle_number(self) -> Scalar:
+        """Return N = Σ g ⟨n⟩."""
+        return self._total(self.occupation())
+
+    def number_variance(self) -> Scalar:
+        """Return the variance of the particle number, Σ g n (1 ∓ n)."""
+        return self._total(self._each("variance"))
+
+    def energy(self) -> Scalar:
+        """Return U = Σ g ε ⟨n⟩."""
+        return self._total(np.asarray(self.levels) * self.occupation())
+
+    def entropy(self) -> Scalar:
+        """Return S = ln 𝒵 + β(U − μN) in nats, summed level by level so that nothing cancels."""
+        return self._total(self._each("entropy"))
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}({len(self.levels)} levels, beta={self.beta}, "
+            f"chemical_potential={self.chemical_potential})"
+        )
+
+
+class FermiGas(IdealGas):
+    """An ideal Fermi gas, with ⟨n⟩ = 1 / (e^(β(ε − μ)) + 1).
+
+    Results are SymPy expressions if any argument is a Fraction or a SymPy expression, else floats.
+
+    Parameters
+    ----------
+    levels : sequence
+        The one-particle energies ε.
+    beta : number or expression
+        From 0 to ∞ inclusive. At β = ∞ a level at μ is half filled.
+    chemical_potential : number or expression
+    degeneracies : sequence, optional
+        The number g of states on each level, or any weights that are not negative.
+    """
+
+    _laws: ClassVar[dict[str, Law]] = {
+        "log_partition": fermi_log_partition,
+        "occupation": fermi_occupation,
+        "entropy": fermi_entropy,
+        "variance": fermi_variance,
+    }
+
+
+class BoseGas(IdealGas):
+    """An ideal Bose gas, with ⟨n⟩ = 1 / (e^(β(ε − μ)) − 1).
+
+    The arguments are those of `FermiGas`. 𝒵 converges only if β > 0 and μ is below every level.
+    """
+
+    _laws: ClassVar[dict[str, Law]] = {
+        "log_partition": bose_log_partition,
+        "occupation": bose_occupation,
+        "entropy": bose_entropy,
+        "variance": bose_variance,
+    }
+
+    def _set(self, **fields: Any) -> None:
+        super()._set(**fields)
+        if self._is_exact:
+            diverges = any(x.is_extended_nonpositive for x in self._reduced)
+        else:
+            diverges = (self._reduced <= 0).any()
+        if diverges:
+            raise ValueError("a Bose gas needs beta > 0 and chemical_potential below every level")
