@@ -1,6 +1,6 @@
 """The simple undirected graph that every part returns."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qnet._checks import check_count
+from qnet._checks import check_count, check_type
 from qnet._types import Integers
 from qnet._value import Value, frozen
 
@@ -20,6 +20,15 @@ def link_keys(edges: Integers) -> NDArray[np.int64]:
     low, high = np.minimum(edges[:, 0], edges[:, 1]), np.maximum(edges[:, 0], edges[:, 1])
     keys: NDArray[np.int64] = low.astype(np.int64) << 32 | high
     return keys
+
+
+def _plain_labels(labels: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    try:
+        names = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
+        hash(names)
+    except TypeError:
+        raise TypeError("labels must be a sequence of hashable names, such as strings") from None
+    return names
 
 
 class Graph(Value):
@@ -35,6 +44,11 @@ class Graph(Value):
         A distinct name for each node. The default is ``range(n)``.
     node_data : mapping, optional
         Named arrays with one value for each node.
+
+    Notes
+    -----
+    Two graphs are equal when their nodes, labels, node data and sets of links are. The order and
+    direction in which the links are listed do not count.
     """
 
     _fields = ("n", "edges", "labels", "_node_data")
@@ -51,14 +65,19 @@ class Graph(Value):
         labels: Iterable[Hashable] | None = None,
         node_data: Mapping[str, ArrayLike] | None = None,
     ) -> None:
-        pairs = np.asarray(edges)
+        try:
+            pairs = np.asarray(list(edges) if isinstance(edges, Iterator | Set) else edges)
+        except ValueError:
+            raise ValueError(
+                "edges must have shape (E, 2), but its rows differ in length"
+            ) from None
         if pairs.size == 0:
             pairs = np.empty((0, 2), np.int32)
         if pairs.dtype.kind not in "iu":
             raise TypeError("edges must be pairs of integer node indices; names go in labels")
         if pairs.ndim != 2 or pairs.shape[1] != 2:
             raise ValueError(f"edges must have shape (E, 2), not {pairs.shape}")
-        names = None if labels is None else tuple(labels)
+        names = None if labels is None else _plain_labels(labels)
         needed = int(pairs.max()) + 1 if len(pairs) else 0
         if n is None:
             n = needed if names is None else len(names)
@@ -67,7 +86,11 @@ class Graph(Value):
             raise ValueError(f"edges must hold node indices from 0 to n - 1 = {n - 1}")
         if names is not None and not len(names) == len(set(names)) == n:
             raise ValueError(f"labels must be {n} distinct names, one for each node")
-        data = {name: np.array(values) for name, values in (node_data or {}).items()}
+        given = {} if node_data is None else check_type("node_data", node_data, Mapping)  # type: ignore[type-abstract]
+        data = {
+            check_type("each name in node_data", name, str): np.array(values)
+            for name, values in given.items()
+        }
         for name, values in data.items():
             if values.shape[:1] != (n,):
                 raise ValueError(f"node_data[{name!r}] must have one value for each of {n} nodes")
@@ -88,7 +111,7 @@ class Graph(Value):
         node_data: Mapping[str, NDArray[Any]] | None = None,
     ) -> "Graph":
         """Take over arrays that qnet made, which hold a simple graph in C order."""
-        names = range(n) if labels is None else labels
+        names = range(n) if labels is None or n == 0 else labels
         return cls._trusted(n=n, edges=edges, labels=names, _node_data=dict(node_data or {}))
 
     def _check_simple(self) -> None:
@@ -116,6 +139,38 @@ class Graph(Value):
 
         ends = self.edges.ravel(), self.edges[:, ::-1].ravel()
         return sparse.csr_array((np.ones(self.edges.size, np.int64), ends), (self.n, self.n))
+
+    def to_networkx(self) -> Any:
+        """Return a `networkx.Graph` with the labels as nodes and the node data as attributes."""
+        import networkx
+
+        graph = networkx.Graph()
+        graph.add_nodes_from(self.labels)
+        for name, values in self._node_data.items():
+            networkx.set_node_attributes(
+                graph, dict(zip(self.labels, values.tolist(), strict=True)), name
+            )
+        ends = np.fromiter(self.labels, object, self.n)[self.edges.T].tolist()
+        graph.add_edges_from(zip(*ends, strict=True))
+        return graph
+
+    def to_igraph(self) -> Any:
+        """Return an `igraph.Graph` with the node data as attributes, and any labels as ``name``.
+
+        Node data that is itself called ``name`` then becomes ``name_``.
+        """
+        import igraph
+
+        graph = igraph.Graph(n=self.n)
+        graph.add_edges(zip(*self.edges.T.tolist(), strict=True))
+        attributes = {name: values.tolist() for name, values in self._node_data.items()}
+        if not isinstance(self.labels, range):
+            if "name" in attributes:
+                attributes["name_"] = attributes["name"]
+            attributes["name"] = list(self.labels)
+        for name, values in attributes.items():
+            graph.vs[name] = values
+        return graph
 
     def _identity(self) -> tuple[Any, ...]:
         return self.n, np.sort(link_keys(self.edges)), self.labels, self._node_data
