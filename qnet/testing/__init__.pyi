@@ -1,0 +1,1 @@
+from .graphs import graphs as graphs

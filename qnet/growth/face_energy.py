@@ -1,0 +1,258 @@
+"""The energy ε of a face, as a symmetric function of the energies of its nodes."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from qnet._checks import check_choice
+from qnet._progress import chunks
+from qnet._types import Floats, Integers, Scalar
+from qnet.growth.energies import EnergyDistribution, Portable, look_up
+from qnet.growth.scalars import check_number, is_sympy
+
+# ε = c₁S + c₂S², where S is the sum of the nodes' energies; for a link, S = 2J.
+NAMED = {"linear": (1, 0), "quadratic": (Fraction(1, 2), Fraction(1, 4))}
+_MAX_TABLE = 512
+
+
+class FaceEnergy(Portable):
+    """A symmetric function of a face's node energies. Calling it keeps exact values exact."""
+
+    description: str
+
+    def __call__(self, *energies: Scalar) -> Scalar:
+        raise NotImplementedError
+
+    def of_faces(self, energies: Floats, faces: Integers) -> Floats:
+        """Return ε in floats for each row of `faces`, whose entries index `energies`."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+class SummedEnergy(FaceEnergy):
+    """The linear or quadratic energy of a face with any number of nodes.
+
+    Discrete levels are added as whole multiples of 1/`grid`, so that faces of equal energy tie in
+    floats too, as they must at β = ∞. A `grid` of 0 adds the floats as they are.
+    """
+
+    _fields = ("name", "grid")
+    name: str
+    grid: float
+
+    def __init__(self, name: str, energies: EnergyDistribution, size: int) -> None:
+        self._set(name=name, grid=_common_grid(energies, size))
+
+    @property
+    def description(self) -> str:  # type: ignore[override]
+        return repr(self.name)
+
+    def __call__(self, *energies: Scalar) -> Scalar:
+        total, (linear, quadratic) = sum(energies), NAMED[self.name]
+        return total * (linear + quadratic * total)
+
+    def encode(self, energies: Floats) -> Floats:
+        """Return the numbers that are added for each node."""
+        return np.rint(energies * self.grid) if self.grid else energies
+
+    def of_sums(self, sums: Floats) -> Floats:
+        """Return ε for sums of encoded energies."""
+        total, (linear, quadratic) = sums / (self.grid or 1), map(float, NAMED[self.name])
+        return total * (linear + quadratic * total) if quadratic else total
+
+    def of_faces(self, energies: Floats, faces: Integers) -> Floats:
+        values = self.encode(energies)
+        return self.of_sums(sum((values[column] for column in faces.T), np.zeros(len(faces))))
+
+
+def _common_grid(energies: EnergyDistribution, size: int) -> float:
+    levels = energies.probes
+    if not energies.tabulated or (levels == np.rint(levels)).all():
+        return 0.0
+    reach, grid = np.abs(levels).max() * size, 1
+    for level in levels.tolist():
+        simple = Fraction(level).limit_denominator(10**6)
+        grid = math.lcm(grid, simple.denominator)
+        if float(simple) != level or grid * reach > 2**50:
+            # A sum of two floats does not depend on their order, but a longer one does.
+            return 0.0 if size <= 2 else 2.0 ** min(1000, 52 - math.ceil(math.log2(reach)))
+    return float(grid)
+
+
+class CustomEnergy(FaceEnergy):
+    """A user's link energy f(ω, ω′).
+
+    Attributes
+    ----------
+    expression : SymPy expression or None
+        f in the symbols of `link_symbols`, if tracing it gave the same values as calling it.
+    function : callable or None
+        f itself, where there is no expression. A file cannot keep it.
+    levels, table : ndarray
+        Energies that span their distribution, and f on all pairs of them.
+    recorded : tuple of two arrays
+        From a file: sorted pairs ω + iω′ with ω ≤ ω′, and f on them.
+    """
+
+    _fields = ("description", "energies", "expression", "function", "levels", "table", "recorded")
+    energies: EnergyDistribution
+    levels: Floats
+    expression: Any
+    function: Callable[[Any, Any], Any] | None
+    table: Floats
+    recorded: tuple[Any, Floats] | None
+
+    def __init__(self, function: Callable[[Any, Any], Any], energies: EnergyDistribution) -> None:
+        probes = energies.probes
+        self._set(levels=probes if len(probes) <= _MAX_TABLE else probes[:: len(probes) // 64])
+        self._set(energies=energies, expression=None, function=function, recorded=None)
+        exact = [energies.exact(level) for level in self.levels]
+        table = np.array([[float(self(a, b)) for b in exact] for a in exact])
+        lopsided = ~_close(table, table.T)
+        if lopsided.any():
+            i, j = np.argwhere(lopsided)[0]
+            raise ValueError(
+                f"link_energy must be symmetric, but f({exact[i]}, {exact[j]}) = {table[i, j]} "
+                f"and f({exact[j]}, {exact[i]}) = {table[j, i]}"
+            )
+        self._set(table=np.minimum(table, table.T))
+        if (expression := self._traced(function)) is None:
+            self._set(description=getattr(function, "__name__", type(function).__name__))
+        else:
+            self._set(
+                description=f"lambda a, b: {expression}", expression=expression, function=None
+            )
+
+    def _traced(self, function: Callable[[Any, Any], Any]) -> Any:
+        import sympy
+
+        try:
+            expression = sympy.sympify(function(*link_symbols()), strict=True)
+            values = _lambdified(expression, ["scipy", "numpy"])(self.levels[:, None], self.levels)
+            # A test such as a == b does not fail on symbols; it takes one branch in silence.
+            return expression if _close(self.table, values).all() else None
+        except Exception:  # A user's function may fail on symbols in any way.
+            return None
+
+    @property
+    def complete(self) -> bool:
+        """Whether the table covers every energy that can be drawn."""
+        return self.energies.tabulated and np.array_equal(self.levels, self.energies.probes)
+
+    def __call__(self, *energies: Scalar) -> Scalar:
+        a, b = energies
+        if self.expression is not None:
+            value = self.expression.subs(dict(zip(link_symbols(), energies, strict=True)))
+            if value.is_Rational and not any(map(is_sympy, energies)):
+                value = int(value) if value.is_Integer else Fraction(value.p, value.q)
+        elif self.function is not None:
+            value = self.function(a, b)
+        else:
+            value = self.of_faces(np.array(energies, dtype=np.float64), np.array([[0, 1]]))[0]
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.item()
+        value = int(value) if isinstance(value, bool) else value
+        return check_number(f"link_energy({a}, {b})", value)
+
+    @cached_property
+    def in_floats(self) -> Callable[[float, float], float]:
+        """f for two floats."""
+        if self.expression is not None:
+            return _lambdified(self.expression, ["scipy", "numpy"])
+        function, exact = self.function or self, self.energies.exact
+        return (lambda a, b: function(exact(a), exact(b))) if self.energies.discrete else function
+
+    @cached_property
+    def compiled(self) -> Any:
+        """f as a C function, or None if Numba cannot compile it."""
+        import numba
+
+        if self.expression is None:
+            return None
+        try:
+            scalar = _lambdified(self.expression, ["math"])
+            return numba.cfunc("f8(f8, f8)", error_model="numpy")(scalar)
+        except (numba.NumbaError, NotImplementedError):
+            return None
+
+    def of_faces(self, energies: Floats, faces: Integers) -> Floats:
+        result, missing = np.empty(len(faces)), np.ones(len(faces), dtype=bool)
+        if self.energies.discrete or (self.expression is None and self.function is None):
+            positions, found = look_up(self.levels, energies)
+            result = self.table[positions[faces[:, 0]], positions[faces[:, 1]]]
+            missing = ~(found[faces[:, 0]] & found[faces[:, 1]])
+        if missing.any():
+            result[missing] = self._untabulated(*(energies[column] for column in faces[missing].T))
+        if not np.isfinite(result).all():
+            a, b = energies[faces[~np.isfinite(result)][0]]
+            raise ValueError(f"link_energy({a}, {b}) must be finite")
+        return result
+
+    def _untabulated(self, a: Floats, b: Floats) -> Any:
+        if self.expression is not None:
+            return self.in_floats(a, b)  # type: ignore[arg-type]
+        if self.function is not None:
+            values = np.empty(len(a))
+            for start, stop in chunks("link energies", len(a), 2**16):
+                pairs = a[start:stop].tolist(), b[start:stop].tolist()
+                values[start:stop] = list(map(self.in_floats, *pairs))
+            return values
+        if self.recorded is not None:
+            positions, found = look_up(self.recorded[0], pair_keys(a, b))
+            if found.all():
+                return self.recorded[1][positions]
+        raise ValueError(
+            f"the link_energy {self} was loaded from a file, which keeps only the values that its "
+            "history used; build the model again to go beyond them"
+        )
+
+    def _identity(self) -> tuple[Any, ...]:
+        return self.levels, self.table
+
+
+def pair_keys(a: Floats, b: Floats) -> Any:
+    """Return a sortable key for each unordered pair of energies."""
+    return np.minimum(a, b) + 1j * np.maximum(a, b)
+
+
+def link_symbols() -> tuple[Any, Any]:
+    """Return the symbols that stand for the energies at a link's two ends."""
+    import sympy
+
+    return sympy.Symbol("a", real=True), sympy.Symbol("b", real=True)
+
+
+def _close(left: Floats, right: Floats) -> Any:
+    return np.isclose(left, right, rtol=1e-11, atol=1e-13 * np.median(np.abs(left)))
+
+
+def _lambdified(expression: Any, modules: list[str]) -> Callable[[float, float], float]:
+    import sympy
+
+    # SymPy prints a float with 15 digits, which would change it.
+    longer = {number: sympy.Float(number, 20) for number in expression.atoms(sympy.Float)}
+    function: Callable[[float, float], float]
+    function = sympy.lambdify(link_symbols(), expression.xreplace(longer), modules)
+    return function
+
+
+def as_face_energy(link_energy: Any, energies: EnergyDistribution, size: int) -> FaceEnergy:
+    """Return the function that a model's `link_energy` argument describes, for `size` nodes."""
+    if isinstance(link_energy, SummedEnergy):
+        link_energy = link_energy.name
+    if isinstance(link_energy, str):
+        return SummedEnergy(check_choice("link_energy", link_energy, list(NAMED)), energies, size)
+    if isinstance(link_energy, CustomEnergy) and link_energy.energies is energies:
+        return link_energy
+    if not callable(link_energy):
+        raise TypeError(
+            "link_energy must be 'linear', 'quadratic' or a function of two energies, "
+            f"not {link_energy!r:.60}"
+        )
+    return CustomEnergy(link_energy, energies)

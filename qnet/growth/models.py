@@ -1,0 +1,260 @@
+"""The growth models. Each names a mode family and a dimension."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qnet._checks import check_count, check_real
+from qnet._random import seeded_generator
+from qnet._types import RandomSource, Scalar
+from qnet._value import Value
+from qnet.fock.families import Boson, Fermion, FlavoredOscillator, ModeFamily
+from qnet.graph.core import MAX_NODES
+from qnet.growth.energies import MAX_LEVELS, EnergyDistribution, FiniteEnergies, as_energies
+from qnet.growth.face_energy import FaceEnergy, as_face_energy
+from qnet.growth.history import History
+from qnet.growth.scalars import as_float, check_nonnegative, is_inexact, is_symbolic
+
+if TYPE_CHECKING:
+    from qnet.growth.sampler import Sampler
+
+MAX_DIMENSION = 16
+LinkEnergy = str | Callable[[Any, Any], Any]
+
+
+class GrowthModel(Value):
+    """Growth of a simplicial complex, one simplex at a time.
+
+    Each step picks a face with probability Π = e^(−βε) φ(ν) / Z and glues on a simplex with one
+    new node. ν is the number of simplices on the face, minus one, and φ(ν) = |⟨ν+1| d† |ν⟩|².
+
+    Attributes
+    ----------
+    beta : number or SymPy expression
+    dimension : int
+        That of the simplices. A face has this many nodes.
+    family : ModeFamily
+        The modes d of the faces.
+    energies : EnergyDistribution
+    link_energy : FaceEnergy
+        Gives ε when called with the energies of a face's nodes.
+    """
+
+    _fields = ("beta", "dimension", "family", "energies", "link_energy")
+    beta: Scalar
+    dimension: int
+    family: ModeFamily
+    energies: EnergyDistribution
+    link_energy: FaceEnergy
+
+    def _define(
+        self, family: ModeFamily, dimension: int, beta: Scalar, energies: Any, link_energy: Any
+    ) -> None:
+        beta = check_nonnegative("beta", beta, infinite=True)
+        distribution = as_energies(energies)
+        self._set(
+            beta=beta,
+            dimension=dimension,
+            family=family,
+            energies=distribution,
+            link_energy=as_face_energy(link_energy, distribution, dimension),
+        )
+
+    def grow(self, n: int, *, rng: RandomSource = None) -> History:
+        """Return a history of n nodes, drawn from the growth process."""
+        n = self._check_size(n)
+        generator, seed = seeded_generator(rng)
+        energies, bases = self._sampler.run(n, generator)
+        return History._trusted(model=self, energies=energies, _bases=bases, seed=seed)
+
+    def history(self, energies: ArrayLike, parents: ArrayLike = ()) -> History:
+        """Return a history made by hand, after checking that this model can produce it.
+
+        Row i of `parents` is the face that node i + dimension + 1 is glued to.
+        """
+        return History(self, energies, parents)
+
+    def face_energy(self, *energies: Scalar) -> Scalar:
+        """Return ε for a face whose nodes have these energies; exact where they are."""
+        if len(energies) != self.dimension:
+            raise ValueError(f"a face has {self.dimension} energies, not {len(energies)}")
+        return self.link_energy(*map(self.energies.exact, energies))
+
+    def boltzmann_factor(self, *energies: Scalar) -> Scalar:
+        """Return e^(−βε) for a face whose nodes have these energies; exact or symbolic if it can."""
+        return self._exponential(self.face_energy(*energies))
+
+    def _exponential(self, energy: Scalar) -> Scalar:
+        if self.beta == 0 or energy == 0:
+            return 1
+        exponent = -self.beta * energy
+        if not is_symbolic(exponent) and (is_inexact(exponent) or self.beta == math.inf):
+            return math.exp(exponent)
+        import sympy
+
+        return sympy.exp(exponent)
+
+    def energy_entropy(self) -> float:
+        """Return H_ω = −Σ g ln g, the differential entropy if the energies are continuous."""
+        return self.energies.entropy()
+
+    def truncated(self, levels: int) -> Self:
+        """Return this model with at most `levels` energies.
+
+        A discrete distribution keeps its lowest levels, renormalised. A continuous one becomes
+        the medians of `levels` equally likely bins.
+        """
+        levels = check_count("levels", levels, minimum=1, maximum=MAX_LEVELS)
+        source = self.energies
+        if isinstance(source, FiniteEnergies):
+            table = dict(source.items()[:levels])
+        elif source.discrete:
+            low = source.support[0] if math.isfinite(source.support[0]) else source.probes[0]
+            ladder = np.union1d(low + np.arange(levels), source.probes)
+            kept = ladder[source.contains(ladder)][:levels]
+            logs = source.log_probability(kept)
+            table = dict(zip(map(source.exact, kept), np.exp(logs - logs.max()), strict=True))
+        else:
+            table = dict.fromkeys(source.quantiles((np.arange(levels) + 0.5) / levels), 1.0)
+        total = Fraction(0) + sum(table.values())
+        return self.replace(energies={level: weight / total for level, weight in table.items()})
+
+    def replace(self, *, beta: Scalar = None, energies: Any = None) -> Self:
+        """Return this model with another inverse temperature or energy distribution."""
+        model = object.__new__(type(self))
+        model._define(
+            self.family,
+            self.dimension,
+            self.beta if beta is None else beta,
+            self.energies if energies is None else energies,
+            self.link_energy,
+        )
+        return model
+
+    @property
+    def _numeric_beta(self) -> float:
+        return as_float("beta", self.beta)
+
+    @cached_property
+    def _sampler(self) -> "Sampler":
+        from qnet.growth.sampler import Sampler
+
+        return Sampler(self)
+
+    def _check_size(self, n: int) -> int:
+        # Faces are numbered in 32 bits.
+        largest = MAX_NODES // (self.dimension + 1)
+        n = check_count("n", n, minimum=self.dimension + 1)
+        if n > largest:
+            raise ValueError(f"n = {n} cannot fit in memory: the limit is {largest} nodes")
+        return n
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"beta": self.beta, "energies": self.energies, "link_energy": self.link_energy}
+
+    def _title(self) -> str:
+        return f"{self._name()}, β = {self.beta:{'g' * isinstance(self.beta, float)}}"
+
+    def _name(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{name}={value}" for name, value in self._arguments().items())
+        return f"{type(self).__name__}({listed})"
+
+
+class GeometricNetwork(GrowthModel):
+    """Triangles glued along links, with at most m triangles on a link.
+
+    Parameters
+    ----------
+    m : int or math.inf
+        φ(ν) = 1 + ν for ν < m − 1, and 0 from there on.
+    beta : number or SymPy expression
+        The inverse temperature, from 0 to ∞ inclusive. At ∞ only the open links of least energy
+        are picked, in proportion to φ.
+    energies : SciPy distribution or dict, optional
+        g(ω), by default Poisson with mean 10. A dict's probabilities may be exact or symbolic.
+    link_energy : "linear", "quadratic" or callable
+        ε = 2J or J(J + 1) with the spin J = (ω + ω′)/2, or any symmetric function of ω and ω′.
+    """
+
+    def __init__(
+        self, m: float, *, beta: Scalar, energies: Any = None, link_energy: LinkEnergy = "linear"
+    ) -> None:
+        unlimited = check_real("m", m, minimum=2, infinite=True) == math.inf
+        levels = None if unlimited else check_count("m", m)
+        family = (
+            Fermion("d", symmetric=True)
+            if levels == 2
+            else Boson("d", levels=levels, symmetric=True)
+        )
+        self._define(family, 2, beta, energies, link_energy)
+
+    @property
+    def m(self) -> float:
+        """The most triangles that a link can have."""
+        return self.family.levels or math.inf
+
+    def _name(self) -> str:
+        named = {2: "Fermi-Dirac network", math.inf: "Bose-Einstein network"}
+        return named.get(self.m, f"Geometric network with m = {self.m}")
+
+    def _arguments(self) -> dict[str, Any]:
+        return ({"m": self.m} if type(self) is GeometricNetwork else {}) | super()._arguments()
+
+
+class FermiDiracNetwork(GeometricNetwork):
+    """The geometric network with m = 2, whose links are fermions: φ(ν) = 1 − ν."""
+
+    def __init__(
+        self, *, beta: Scalar, energies: Any = None, link_energy: LinkEnergy = "linear"
+    ) -> None:
+        super().__init__(2, beta=beta, energies=energies, link_energy=link_energy)
+
+
+class BoseEinsteinNetwork(GeometricNetwork):
+    """The geometric network with m = ∞, whose links are bosons: φ(ν) = 1 + ν."""
+
+    def __init__(
+        self, *, beta: Scalar, energies: Any = None, link_energy: LinkEnergy = "linear"
+    ) -> None:
+        super().__init__(math.inf, beta=beta, energies=energies, link_energy=link_energy)
+
+
+class FlavorNetwork(GrowthModel):
+    """Network geometry with flavor: a face has the weight e^(−βΣω) (1 + sν).
+
+    Parameters
+    ----------
+    dimension : int
+        That of the simplices, from 1 to 16.
+    flavor : number
+        s = −1, 0, 1, −1/j for a positive integer j, or any other s > 0.
+    beta, energies
+        As for `GeometricNetwork`.
+    """
+
+    def __init__(self, dimension: int, flavor: Any, *, beta: Scalar, energies: Any = None) -> None:
+        dimension = check_count("dimension", dimension, minimum=1, maximum=MAX_DIMENSION)
+        family: ModeFamily = FlavoredOscillator("d", flavor=flavor, symmetric=True)
+        if abs(family.slope) == 1:
+            family = (Boson if family.slope > 0 else Fermion)("d", symmetric=True)
+        self._define(family, dimension, beta, energies, "linear")
+
+    @property
+    def flavor(self) -> Fraction:
+        """The flavor s."""
+        return self.family.slope
+
+    def _name(self) -> str:
+        return f"Network of dimension {self.dimension} and flavor {self.flavor}"
+
+    def _arguments(self) -> dict[str, Any]:
+        shape = {"dimension": self.dimension, "flavor": self.flavor}
+        return shape | {"beta": self.beta, "energies": self.energies}

@@ -1,0 +1,116 @@
+"""The saved file: NumPy arrays in a zip archive, with a JSON header and no pickle."""
+
+import contextlib
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from qnet._atomic import atomic_path
+from qnet._checks import check_memory
+from qnet._types import PathLike
+from qnet._version import __version__
+from qnet.graph.convert import GraphLike, as_graph
+from qnet.graph.core import Graph
+from qnet.growth.history import History
+from qnet.storage.models import decode_model, encode_model
+from qnet.storage.values import decode_value, encode_value
+
+if TYPE_CHECKING:
+    from numpy.lib.npyio import NpzFile
+
+FORMAT_VERSION = 1
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, AttributeError, RuntimeError)
+
+
+def save(
+    item: History | GraphLike, path: PathLike, *, metadata: Mapping[str, Any] | None = None
+) -> None:
+    """Write a history or a graph to a file, whole or not at all.
+
+    A history's file records its model and seed. `metadata` holds anything else worth keeping,
+    such as the parameters and seed of a graph; `saved_metadata` reads it back.
+    """
+    arrays: dict[str, Any] = {}
+    header: dict[str, Any] = {"format": "qnet", "version": FORMAT_VERSION, "qnet": __version__}
+    header["metadata"] = encode_value(dict(metadata or {}))
+    if isinstance(item, History):
+        arrays |= {"energies": item.energies, "parents": item.parents}
+        header |= {"kind": "history", "n": item.n, "seed": item.seed}
+        header["model"] = encode_model(item, arrays)
+    else:
+        header |= _encode_graph(as_graph(item), arrays)
+    text = np.frombuffer(json.dumps(header, allow_nan=False).encode(), dtype=np.uint8)
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, header=text, **arrays)
+
+
+def _encode_graph(graph: Graph, arrays: dict[str, Any]) -> dict[str, Any]:
+    arrays["edges"] = graph.edges
+    columns = []
+    for index, (name, values) in enumerate(graph.node_data.items()):
+        column = {"name": encode_value(name)}
+        if values.dtype.hasobject:
+            column |= {"shape": values.shape, "values": encode_value(values.ravel().tolist())}
+        else:
+            arrays[f"node_data_{index}"] = values
+        columns.append(column)
+    labels = None if graph.labels == range(graph.n) else encode_value(list(graph.labels))
+    return {"kind": "graph", "n": graph.n, "labels": labels, "node_data": columns}
+
+
+def _decode_graph(header: dict[str, Any], arrays: "NpzFile[Any]") -> Graph:
+    data = {}
+    for index, column in enumerate(header["node_data"]):
+        if "values" in column:
+            values = np.fromiter(decode_value(column["values"]), object).reshape(column["shape"])
+        else:
+            values = arrays[f"node_data_{index}"]
+        data[decode_value(column["name"])] = values
+    labels = decode_value(header["labels"])
+    return Graph(arrays["edges"], header["n"], labels=labels, node_data=data)
+
+
+@contextlib.contextmanager
+def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], "NpzFile[Any]"]]:
+    with Path(path).open("rb") as file:
+        try:
+            if not zipfile.is_zipfile(file):
+                raise ValueError("it is cut short or was not written by qnet.save")
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+                check_memory("it", sum(entry.file_size for entry in arrays.zip.infolist()))
+                header = json.loads(arrays["header"].tobytes()) if "header" in arrays else {}
+                if header.get("format") != "qnet":
+                    raise ValueError("it was not written by qnet.save")
+                if header["version"] > FORMAT_VERSION:
+                    raise ValueError(
+                        f"it has format version {header['version']}, from qnet {header['qnet']}; "
+                        f"this qnet reads up to version {FORMAT_VERSION}, so upgrade it"
+                    )
+                yield header, arrays
+        except ValueError as error:
+            raise ValueError(f"cannot load {path}: {error}") from None
+        except (*_DAMAGE, TypeError, OSError, ArithmeticError) as error:
+            raise ValueError(f"cannot load {path}: it is damaged ({error!r})") from None
+
+
+def load(path: PathLike) -> Any:
+    """Return the `History` or `Graph` that `save` wrote. Loading runs no code from the file."""
+    with _opened(path) as (header, arrays):
+        if header["kind"] == "graph":
+            return _decode_graph(header, arrays)
+        model = decode_model(header["model"], arrays)
+        history = History(model, arrays["energies"], arrays["parents"])
+        history._set(seed=header["seed"])
+        return history
+
+
+def saved_metadata(path: PathLike) -> dict[str, Any]:
+    """Return a file's kind, n, seed, format version, qnet version and the `metadata` it was given."""
+    with _opened(path) as (header, _):
+        summary = {name: header.get(name) for name in ("kind", "n", "seed", "version", "qnet")}
+        return summary | {"metadata": decode_value(header["metadata"])}

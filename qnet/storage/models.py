@@ -1,0 +1,136 @@
+"""A history's model as data.
+
+What has a name or a formula is saved as that. A user's own distribution or untraceable function
+is saved as its values at the energies that the history met.
+"""
+
+import contextlib
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from qnet.growth import models
+from qnet.growth.energies import (
+    EnergyDistribution,
+    FiniteEnergies,
+    RecordedEnergies,
+    SciPyEnergies,
+)
+from qnet.growth.face_energy import CustomEnergy, SummedEnergy, link_symbols, pair_keys
+from qnet.growth.history import History
+from qnet.storage.values import decode_value, encode_value
+
+_KINDS: dict[str, tuple[str, ...]] = {
+    "FermiDiracNetwork": (),
+    "BoseEinsteinNetwork": (),
+    "GeometricNetwork": ("m",),
+    "FlavorNetwork": ("dimension", "flavor"),
+}
+_NEW_STYLE = ("Normal", "Uniform", "Logistic", "Binomial")
+
+
+def encode_model(history: History, arrays: dict[str, Any]) -> dict[str, Any]:
+    """Return the header's entry for a history's model, and add its tables to `arrays`."""
+    model = history.model
+    kind = next(kind for kind in _KINDS if isinstance(model, getattr(models, kind)))
+    entry = {name: encode_value(getattr(model, name)) for name in ("beta", *_KINDS[kind])}
+    return entry | {
+        "kind": kind,
+        "energies": _encode_energies(model.energies, history, arrays),
+        "link_energy": _encode_link_energy(history, arrays),
+    }
+
+
+def decode_model(entry: dict[str, Any], arrays: Mapping[str, Any]) -> models.GrowthModel:
+    """Invert `encode_model`."""
+    arguments = {name: decode_value(entry[name]) for name in ("beta", *_KINDS[entry["kind"]])}
+    arguments["energies"] = _decode_energies(entry["energies"], arrays)
+    if entry["kind"] != "FlavorNetwork":
+        link_energy = entry["link_energy"]
+        arguments["link_energy"] = _decode_link_energy(link_energy, arguments["energies"], arrays)
+    model: models.GrowthModel = getattr(models, entry["kind"])(**arguments)
+    return model
+
+
+def _by_name(source: Any) -> dict[str, Any]:
+    if hasattr(source, "rvs"):
+        name, args, keywords = source.dist.name, source.args, source.kwds
+    else:
+        name, args = type(source).__name__.removeprefix("Standard"), ()
+        parameters = inspect.signature(type(source).__init__).parameters.values()
+        names = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+        keywords = {each: getattr(source, each, None) for each in names}
+    return {"scipy": name, "args": encode_value(list(args)), "keywords": encode_value(keywords)}
+
+
+def _encode_energies(
+    energies: EnergyDistribution, history: History, arrays: dict[str, Any]
+) -> dict[str, Any]:
+    if isinstance(energies, FiniteEnergies):
+        return {"levels": encode_value(dict(energies.items()))}
+    if isinstance(energies, SciPyEnergies):
+        with contextlib.suppress(TypeError, ValueError):
+            entry = _by_name(energies.source)
+            if _decode_energies(entry, arrays) == energies:
+                return entry
+    known = np.union1d(energies.probes, history.energies)
+    arrays |= {"probes": energies.probes, "known": known}
+    arrays["known_logs"] = energies.log_probability(known)
+    names = "description", "discrete", "support", "tabulated"
+    recorded = {name: getattr(energies, name) for name in names}
+    return {"recorded": encode_value(recorded | {"known_entropy": energies.entropy()})}
+
+
+def _decode_energies(entry: dict[str, Any], arrays: Mapping[str, Any]) -> EnergyDistribution:
+    if "levels" in entry:
+        return FiniteEnergies(decode_value(entry["levels"]))
+    if "recorded" in entry:
+        fields = decode_value(entry["recorded"])
+        fields |= {name: arrays[name] for name in ("probes", "known", "known_logs")}
+        return RecordedEnergies._trusted(**{key: fields[key] for key in RecordedEnergies._fields})
+    from scipy import stats
+
+    family = getattr(stats, entry["scipy"], None)
+    classic = isinstance(family, stats.rv_continuous | stats.rv_discrete)
+    if family is None or not (classic or entry["scipy"] in _NEW_STYLE):
+        raise ValueError(f"this SciPy has no distribution {entry['scipy']!r:.40}")
+    return SciPyEnergies(family(*decode_value(entry["args"]), **decode_value(entry["keywords"])))
+
+
+def _encode_link_energy(history: History, arrays: dict[str, Any]) -> Any:
+    rule = history.model.link_energy
+    if isinstance(rule, SummedEnergy):
+        return rule.name
+    assert isinstance(rule, CustomEnergy)
+    arrays |= {"link_levels": rule.levels, "link_table": rule.table}
+    entry = {"description": rule.description, "expression": None}
+    with contextlib.suppress(TypeError):
+        entry["expression"] = encode_value(rule.expression)
+    if entry["expression"] is None:
+        keys = pair_keys(*history.energies[history.faces().T])
+        arrays["link_pairs"], first = np.unique(keys, return_index=True)
+        arrays["link_values"] = history.face_energies[first]
+    return entry
+
+
+def _decode_link_energy(entry: Any, energies: EnergyDistribution, arrays: Mapping[str, Any]) -> Any:
+    if isinstance(entry, str):
+        return entry
+    expression = decode_value(entry["expression"])
+    # The expression is compiled later, so no name from the file may be part of it.
+    if expression is not None and not expression.free_symbols <= set(link_symbols()):
+        raise ValueError("its link energy holds an unknown symbol")
+    levels, table = arrays["link_levels"], arrays["link_table"].astype(np.float64)
+    if table.shape != (len(levels), len(levels)):
+        raise ValueError("its table of link energies has the wrong shape")
+    return CustomEnergy._trusted(
+        description=entry["description"],
+        energies=energies,
+        expression=expression,
+        function=None,
+        levels=levels,
+        table=table,
+        recorded=(arrays["link_pairs"], arrays["link_values"]) if expression is None else None,
+    )
