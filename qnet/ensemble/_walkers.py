@@ -261,8 +261,12 @@ def walk(
             links[np.uint64(filled)] = np.int32(table[_SOURCE + k])
             links[np.uint64(filled + 1)] = targets[k]
             filled += 2 * np.int64(table[_LINKED + k])
+            finished = table[_AHEAD + k] < 0
             idle[np.uint64(idlers)] = k
-            idlers += table[_AHEAD + k] < 0
+            idlers += finished
+            landing = np.int64(table[_TARGET + k]) * (not finished)
+            prefetch(theta, landing)
+            prefetch(kappa, landing * (not equal))
     if len(names):
         for end in range(filled):
             links[end] = names[np.uint32(links[end])]
