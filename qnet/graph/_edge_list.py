@@ -1,0 +1,200 @@
+"""Reading an edge list."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from qnet.graph import _doubts
+from qnet.graph._doubts import line_text, name_them
+from qnet.graph._layout import SEPARATORS, Columns, Layout, find_layout, is_surely_header
+from qnet.graph._reduce import counted, simple_links
+from qnet.graph._table import (
+    COMMENT_MARKS,
+    Table,
+    filled,
+    flags,
+    number_labels,
+    split_table,
+    whole_numbers,
+)
+from qnet.graph.convert import Reduced
+from qnet.graph.core import Graph
+
+LABEL_COLUMNS = ("source", "target")
+INDEX_COLUMNS = ("source_index", "target_index")
+# What a spreadsheet would run. `write_graph` puts one more apostrophe in front of it.
+FORMULA = r"'*(?:[\t\n]|\s*(?:[=+@]|-(?:\d*\D|$)))"
+
+
+def _body(text: bytes, layout: Layout, places: set[int], *, trim: bool = True) -> Table:
+    line = layout.rows[0].line
+    start = 0
+    for _ in range(line - 1):
+        start = text.index(b"\n", start) + 1
+    return split_table(text[start:], layout.separator, places, line, trim=trim)
+
+
+def _read_indexed(text: bytes, layout: Layout) -> Reduced | None:
+    """Read what `write_graph` wrote, unless an edit has put indices and labels at odds."""
+    names = [name.casefold() for name in layout.header.fields] if layout.header else []
+    if [name for name in names if name != "#"] not in (
+        [*INDEX_COLUMNS],
+        [*LABEL_COLUMNS, *INDEX_COLUMNS],
+    ):
+        return None
+    if not layout.rows:
+        return Graph([]), []
+    table = _body(text, layout, set(range(len(names))), trim=False)
+    _doubts.check_complete(text, layout, table)
+    linked = filled(table.columns[len(names) - 1])
+
+    def both_ends(place: int) -> Any:
+        seconds = table.columns[place + 1].filter(linked)
+        return pa.chunked_array(table.columns[place].chunks + seconds.chunks, pa.string())
+
+    nodes = whole_numbers(both_ends(len(names) - 2))
+    if nodes is None or nodes.max() >= len(nodes) or not np.bincount(nodes).all():
+        return None
+    n, labels = int(nodes.max()) + 1, None
+    if len(names) > 2:
+        written, mention = both_ends(0), np.empty(n, np.int64)
+        mention[nodes] = np.arange(len(nodes))
+        labels = written.take(mention)
+        if len(labels.unique()) < n or not labels.take(nodes).equals(written):
+            return None
+        labels = tuple(pc.replace_substring_regex(labels, f"^'({FORMULA})", r"\1").to_pylist())
+    rows = len(linked)
+    edges, notes = simple_links(np.column_stack([nodes[:rows][linked], nodes[rows:]]))
+    return Graph._unchecked(edges, n, labels), notes
+
+
+def _check_rows(text: bytes, layout: Layout, table: Table, *, chosen: bool) -> None:
+    """Refuse rows that do not fit the header, and drop its repeats, as in files that were joined."""
+    if layout.header and layout.aligned:
+        names = layout.header.fields
+        ends = [(table.columns[p], names[p]) for p in layout.ends if p < len(names)]
+        if ends and pc.any(pc.equal(*ends[0])).as_py():
+            table.keep(~np.all([flags(pc.equal(*end)) for end in ends], axis=0))
+        extra = table.columns[len(names)]
+        wide = filled(extra)
+        if not chosen and wide.any() and (wide := wide & ~flags(pc.starts_with(extra, "#"))).any():
+            line = table.lines[wide.argmax()]
+            raise ValueError(
+                f"line {line}, {line_text(text, line)}, has more fields than the header; put quotes "
+                f"around labels that hold the separator, or pass {name_them(*layout.ends)}"
+            )
+    if not len(table.lines):
+        raise ValueError("there are no links, only comments or a header")
+    for place in layout.ends:
+        column = table.columns[place]
+        if b'"' in text and (broken := flags(pc.match_substring(column, "\n"))).any():
+            raise ValueError(f"the quote in line {table.lines[broken.argmax()]} runs past its end")
+    # Comments are ignored, but "#b a" may well be a link in a file that holds "a #b".
+    for mark in COMMENT_MARKS if len(table.comments) or layout.comments else ():
+        if pc.any(pc.starts_with(table.columns[layout.ends[1]], mark)).as_py():
+            for match in re.finditer(rb"^ *%b[^\s#%%]" % mark.encode(), text, re.M):
+                line = text.count(b"\n", 0, match.start()) + 1
+                if not layout.header or line > layout.header.line:
+                    raise ValueError(
+                        f"line {line}, {line_text(text, line)}, may be a comment or a link; "
+                        f"put quotes around labels that start with {mark}"
+                    )
+
+
+def _check_lone_nodes(text: bytes, table: Table, names: Any, lone: Any) -> None:
+    """Refuse a row of one field that looks like a link with another separator, or like a remark."""
+    for separator in SEPARATORS:
+        split = flags(pc.match_substring(names, separator))
+        if split.any() and not split[~lone].any():
+            line = table.lines[split.argmax()]
+            raise ValueError(
+                f"line {line}, {line_text(text, line)}, is not separated like the other lines"
+            )
+
+
+def _check_header(text: bytes, layout: Layout, labels: Any) -> None:
+    """Refuse a header that may be a link, since its names turn up further down."""
+    header = layout.header
+    if header and layout.aligned and header.line not in layout.comments:
+        names = [header.fields[place] for place in layout.ends if place < len(header.fields)]
+        recurs = pc.any(pc.is_in(labels, pa.array(names, pa.string()))).as_py()
+        if recurs and not is_surely_header(names):
+            raise ValueError(
+                f"line {header.line}, {line_text(text, header.line)}, may be a header or a link. "
+                f"If it is the header, pass {name_them(*names[:1], names[-1])}; if not, put a "
+                "header with 'source' and 'target' above it"
+            )
+
+
+def _ignored(layout: Layout) -> list[str]:
+    """Return notes on what the file holds besides its links."""
+    directed = re.search(r"^# Directed|^% asym", layout.preamble, re.M)
+    names = layout.header.fields if layout.header and layout.aligned else None
+    others = [
+        place
+        for place in layout.used
+        if place not in layout.ends and set(layout.column(place)) != {"{}"}
+    ]
+    notes = ["ignored directions"] * bool(directed)
+    if others:
+        shown = [repr(names[p]) if names and p < len(names) else str(p) for p in others]
+        listed = ", ".join(shown[:4]) + ", …" * (len(shown) > 4)
+        notes.append(f"ignored weights or other values in column{'s' * (len(shown) > 1)} {listed}")
+    return notes
+
+
+def read_edge_list(text: bytes, columns: Columns | None) -> Reduced:
+    """Return the graph of an edge list, and notes on what was reduced."""
+    layout = find_layout(text, columns)
+    if columns is None and (indexed := _read_indexed(text, layout)):
+        return indexed
+    if not layout.rows:
+        raise ValueError("there are no links, only comments or a header")
+    konect = re.match(r"% (a?sym|bip)\b", layout.preamble)
+    in_doubt = not layout.named and not konect
+    places = set(layout.ends)
+    if in_doubt:
+        places |= {*layout.used[: _doubts.RIVAL_COLUMNS], max(layout.ends) + 1}
+    if layout.header and layout.aligned:
+        places.add(len(layout.header.fields))
+    table = _body(text, layout, places)
+    _check_rows(text, layout, table, chosen=columns is not None)
+    _doubts.check_complete(text, layout, table)
+    if in_doubt:
+        _doubts.check_columns(text, layout, table)
+
+    notes = _ignored(layout)
+    table.keep(filled(table.columns[layout.ends[0]]) | filled(table.columns[layout.ends[1]]))
+    first, second = (table.columns[place] for place in layout.ends)
+    if konect and konect[1] == "bip":  # Each side counts its nodes from 1.
+        first, second = (
+            pc.utf8_replace_slice(*side) for side in ((first, 0, 0, "L"), (second, 0, 0, "R"))
+        )
+        notes.append("labelled the two sides of this bipartite graph L… and R…")
+    has_first, has_second = filled(first), filled(second)
+    lone = has_first != has_second
+    if lone.all():
+        raise ValueError("there are no links: no row has a label in both node columns")
+    if lone.any():
+        first = pc.if_else(has_first, first, second)
+        second = pc.if_else(has_second, second, first)
+        _check_lone_nodes(text, table, first, lone)
+        where = f"the first is line {table.lines[lone.argmax()]}"
+        notes.append(f"read {counted(int(lone.sum()), 'row')} with one label as nodes ({where})")
+    pairs, labels = number_labels(first, second)
+    _doubts.check_spelling(labels)
+    if columns is None or not isinstance(columns[0], str):
+        _check_header(text, layout, labels)
+    row = _doubts.stray_row(pairs, labels, first=not layout.header)
+    if row is not None:
+        stray = f"line {table.lines[row]}, {line_text(text, table.lines[row])}, is unlike the rest"
+        if columns is None:
+            names = name_them(*labels.take(pairs[row]).to_pylist())
+            cure = "not, delete it" if row or lone[0] else f"it is the header, pass {names}"
+            raise ValueError(f"{stray}. If it is a link, pass {name_them(*layout.ends)}; if {cure}")
+        notes.append(f"{stray}, and was read as a link")
+    edges, dropped = simple_links(pairs[~lone] if lone.any() else pairs)
+    return Graph._unchecked(edges, len(labels), tuple(labels.to_pylist())), notes + dropped

@@ -1,0 +1,208 @@
+"""Writing a graph as an edge list or as GraphML."""
+
+import bz2
+import gzip
+import json
+import lzma
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from qnet._atomic import atomic_path
+from qnet._progress import chunks
+from qnet._types import Integers, PathLike
+from qnet.graph._edge_list import FORMULA, INDEX_COLUMNS, LABEL_COLUMNS
+from qnet.graph._formats import GRAPHML_NOTE
+from qnet.graph._reduce import warn_reduced
+from qnet.graph.convert import GraphLike, as_graph
+from qnet.graph.core import Graph
+
+_SEPARATORS = {
+    ".csv": ",",
+    ".tsv": "\t",
+    ".txt": " ",
+    ".edges": " ",
+    ".edge": " ",
+    ".edgelist": " ",
+}
+_COMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": partial(bz2.open, mode="wb"),
+    ".xz": partial(lzma.open, mode="wb"),
+}
+_ROWS = 2**18
+_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
+_ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "\t": "#9", "\n": "#10", "\r": "#13"}
+
+
+def write_graph(graph: GraphLike, path: PathLike) -> None:
+    """Write a graph as an edge list or as GraphML, as the suffix of `path` says.
+
+    `read_graph` returns the same nodes, in the same order and isolated ones included, and the same
+    links. Labels come back as text, unless the nodes are simply numbered from 0. GraphML also keeps
+    node data that is numbers, booleans or text; an edge list keeps none. The file appears whole or
+    not at all.
+
+    Parameters
+    ----------
+    graph : Graph, NetworkX or igraph graph, or SciPy sparse matrix
+    path : str or path
+        Ends in ``.graphml``, ``.csv``, ``.tsv``, or for spaces ``.txt``, ``.edges``, ``.edge`` or
+        ``.edgelist``. Add ``.gz``, ``.bz2`` or ``.xz`` to compress.
+    """
+    suffix = check_suffix(path)
+    simple = as_graph(graph)
+    pieces = _graphml(simple, path) if suffix == ".graphml" else _edge_list(simple, suffix)
+    compress = _COMPRESSORS.get(Path(path).suffix.lower(), lambda file: file)
+    with atomic_path(path) as temporary, temporary.open("wb") as file, compress(file) as stream:
+        for piece in pieces:
+            stream.write(piece)
+
+
+def check_suffix(path: PathLike) -> str:
+    """Return the suffix that names the format in which `path` would be written."""
+    name = Path(Path(path).name.lower())
+    suffix = Path(name.stem).suffix if name.suffix in _COMPRESSORS else name.suffix
+    if suffix != ".graphml" and suffix not in _SEPARATORS:
+        raise ValueError(
+            f"cannot write {path}: it must end in {', '.join(_SEPARATORS)} or .graphml"
+        )
+    return suffix
+
+
+def _text(values: Any) -> Any:
+    return pa.array(values).cast(pa.string())
+
+
+def _join(*parts: Any) -> Any:
+    """Return the bytes of all rows, each of which is its `parts` in turn."""
+    rows = pc.binary_join_element_wise(*parts, "")
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "")[0].as_buffer()
+
+
+def _matching(labels: Any, pattern: str) -> Any:
+    return pc.match_substring_regex(labels, pattern)
+
+
+def _text_labels(graph: Graph, forbidden: str) -> Any:
+    if isinstance(graph.labels, range):
+        return _text(np.arange(graph.n))
+    labels = pa.array(map(str, graph.labels), pa.string())
+    if len(labels.unique()) < graph.n:
+        raise ValueError("graph has labels that are the same as text, such as 1 and '1'")
+    if len(bad := labels.filter(_matching(labels, forbidden))):
+        raise ValueError(f"this format cannot hold the label {bad[0].as_py()!r:.60}; use qnet.save")
+    return labels
+
+
+def _speaks_for_itself(graph: Graph, labels: Any) -> bool:
+    """Return whether the links alone give every node, in order, under a label that is plain."""
+    ends = graph.edges.ravel()
+    newest = np.maximum.accumulate(ends)
+    in_order = len(ends) and newest[-1] == graph.n - 1 and np.diff(newest, prepend=-1).max() == 1
+    word = r"^\pL(?:[\pL\d_. -]*[\pL\d])?$"
+    plain = any(pc.all(_matching(labels, form)).as_py() for form in (r"^\d+$", word))
+    return bool(in_order) and plain and LABEL_COLUMNS[0] not in graph.labels
+
+
+def _edge_list(graph: Graph, suffix: str) -> Iterator[Any]:
+    """Yield an edge list. Indices keep the order of the nodes, and a row of one keeps it alone."""
+    separator = _SEPARATORS[suffix]
+    numbered = isinstance(graph.labels, range)
+    labels = None if numbered else _text_labels(graph, r"[\x00\r]")
+    indexed = numbered or not _speaks_for_itself(graph, labels)
+    if labels is not None:
+        labels = pc.replace_substring_regex(labels, f"^({FORMULA})", r"'\1")
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(labels, '"', '""'), '"', "")
+        labels = pc.if_else(_matching(labels, r'^$|^[#%]|^sep=|[\s\v,;|"]'), quoted, labels)
+    # Other programs that split at spaces take what follows "#" for a comment.
+    gap = " # " if separator == " " else separator
+    names = [LABEL_COLUMNS] * (not numbered) + [INDEX_COLUMNS] * indexed
+    yield f"{'# ' * (separator == ' ')}{gap.join(map(separator.join, names))}\n".encode()
+
+    def rows(first: Integers, second: Integers | None) -> Any:
+        parts = []
+        if labels is not None:
+            blank = '""' if separator == " " else ""
+            other = blank if second is None else labels.take(second)
+            parts += [labels.take(first), separator, other, gap * indexed]
+        if indexed:
+            rest = [separator.strip(" ")] if second is None else [separator, _text(second)]
+            parts += [_text(first), *rest]
+        return _join(*parts, "\n")
+
+    for start, stop in chunks("writing", len(graph.edges), _ROWS, "link"):
+        yield rows(*graph.edges[start:stop].T)
+    isolated = np.flatnonzero(graph.degrees == 0)
+    for start, stop in chunks("writing", len(isolated), _ROWS, "node"):
+        yield rows(isolated[start:stop], None)
+
+
+def _escaped(texts: Any) -> Any:
+    for character, entity in _ENTITIES.items():
+        texts = pc.replace_substring(texts, character, f"&{entity};")
+    return texts
+
+
+def _attribute(values: NDArray[Any]) -> tuple[str, Any] | None:
+    """Return the GraphML type and the texts of some node data, if the format can hold it."""
+    kind = values.dtype.kind
+    if values.ndim == 1 and kind in "biuf":
+        if kind == "f":
+            texts = _text(values.astype(float))
+            for ours, theirs in (("nan", "NaN"), ("inf", "Infinity")):
+                texts = pc.replace_substring(texts, ours, theirs)
+            return "double", texts
+        # Readers hold numbers as floats, which would round larger ones.
+        exact = np.abs(values.astype(float)).max(initial=0) < 2**53
+        return "boolean" if kind == "b" else "long" if exact else "string", _text(values)
+    if values.ndim == 1 and all(isinstance(value, str) for value in values.tolist()):
+        texts = pa.array(values.tolist(), pa.string())
+        if not pc.any(_matching(texts, _NOT_XML)).as_py():
+            return "string", _escaped(texts)
+    return None
+
+
+def _graphml(graph: Graph, path: PathLike) -> Iterator[Any]:
+    labels = _escaped(_text_labels(graph, _NOT_XML))
+    found = {name: _attribute(values) for name, values in graph.node_data.items()}
+    warn_reduced(path, [f"left out the node data {n!r}" for n, kept in found.items() if not kept])
+    # igraph keeps the ids under "id", and so cannot have node data of that name.
+    keys = {name: re.sub(r"^(id_*)$", r"\1_", name) for name, kept in found.items() if kept}
+    attributes = {keys[name]: kept for name, kept in found.items() if kept}
+    note = {
+        "labels": "id",
+        "numbered": isinstance(graph.labels, range),
+        "data": [
+            (name, key, re.sub(r"U\d+", "U", graph.node_data[name].dtype.str))
+            for name, key in keys.items()
+        ],
+    }
+    *names, written_note = _escaped(pa.array([*attributes, json.dumps(note)])).to_pylist()
+    declarations = [
+        f'<key id="d{index}" for="node" attr.name="{name}" attr.type="{kind}"/>\n'
+        for index, (name, (kind, _)) in enumerate(zip(names, attributes.values(), strict=True))
+    ]
+    yield (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+        f'<key id="note" for="graph" attr.name="{GRAPHML_NOTE}" attr.type="string"/>\n'
+        f'{"".join(declarations)}<graph edgedefault="undirected">\n'
+        f'<data key="note">{written_note}</data>\n'
+    ).encode()
+    for start, stop in chunks("writing", graph.n, _ROWS, "node"):
+        parts = ['<node id="', labels[start:stop], '">']
+        for index, (_, texts) in enumerate(attributes.values()):
+            parts += [f'<data key="d{index}">', texts[start:stop], "</data>"]
+        yield _join(*parts, "</node>\n")
+    for start, stop in chunks("writing", len(graph.edges), _ROWS, "link"):
+        source, target = map(labels.take, graph.edges[start:stop].T)
+        yield _join('<edge source="', source, '" target="', target, '"/>\n')
+    yield b"</graph>\n</graphml>\n"
