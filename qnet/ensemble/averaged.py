@@ -129,7 +129,7 @@ class AveragedAngles:
             if cumulative:
                 return log_length + math.log(self._mean_probability(self.hidden.pairs, shift))
             points, weights = reach_rule(self.beta, self.hidden.pairs, shift)
-            return math.log(max(weights @ occupations(self.beta, -points - shift), 1e-300))
+            return math.log(max(float(weights @ occupations(self.beta, -points - shift)), 1e-300))
 
         logs = tabulated(np.vectorize(log_value, otypes=[float]), np.log(lengths), 1e-7)
         return np.where(logs > -690, np.exp(logs), 0) * (self.n - 1) / self.links

@@ -23,7 +23,8 @@ _BINS_PER_ROOT = 4096
 _MIDDLE = 16 * _BINS_PER_ROOT
 _SAMPLES = 8e6
 _SHARPEST = 200.0  # A colder ensemble is walked as if at this β, which visits more pairs.
-_WALKS_PER_CALL = 2**15
+_PAIRS_PER_CALL = 2**21
+MAX_LINKS = 10**10
 
 
 @kernel
@@ -82,7 +83,10 @@ class Census:
     """The pairs of placed nodes, grouped into narrow levels."""
 
     def __init__(self, beta: float, links: float, log_kappa: Floats, theta: Floats) -> None:
+        if links > MAX_LINKS:
+            raise ValueError(f"given angles allow {MAX_LINKS:.0e} expected links, not {links:.3g}")
         self.beta, self.n = beta, len(theta)
+        self._walks_per_call = max(16, int(_PAIRS_PER_CALL / (64 + 4 * links / self.n)))
         self._sharpness = min(max(1.0, beta), _SHARPEST)
         self._effort = self._sharpness * max(2, _SAMPLES / links)
         order = np.argsort(theta)
@@ -101,8 +105,8 @@ class Census:
             for walkers, targets in meetings:
                 angles, law = targets[:, 0].copy(), (*model, targets[:, 1].max())
                 skip = 1 if effort else min(64, len(walkers) // 4096 + 1)
-                for first in range(0, len(walkers), skip * _WALKS_PER_CALL):
-                    last = min(first + skip * _WALKS_PER_CALL, len(walkers))
+                for first in range(0, len(walkers), skip * self._walks_per_call):
+                    last = min(first + skip * self._walks_per_call, len(walkers))
                     ranks = np.arange(first, last, skip)
                     part, weight = walkers[ranks], (last - first) / len(ranks)
                     for way in _ways(part[:, 0], angles, ranks if walkers is targets else None):

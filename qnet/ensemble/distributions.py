@@ -97,8 +97,8 @@ class Distribution(HiddenDegrees):
             listing = _discrete if _is_discrete(law, law.median()) else _continuous
             points, weights = listing(law, mean, end)
         points, index = np.unique(points[weights > 0], return_inverse=True)
-        weights = np.bincount(index, weights[weights > 0])
-        missing = 1 - weights @ np.exp(points) / mean
+        weights = np.bincount(index, weights[weights > 0]).astype(float)
+        missing = 1 - float(weights @ np.exp(points)) / mean
         if missing > 1e-9 and end - 1 < points[-1] and law.support()[1] == math.inf:
             # Beyond here a node links to every other, and only the tail's mean can matter.
             weights = np.append(weights, missing * mean / math.exp(end + 1))

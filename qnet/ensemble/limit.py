@@ -75,8 +75,8 @@ class InfiniteLine:
     def energy(self) -> float:
         return self.log_mu + self.entropy() / self.beta - 1 if self.beta > 1 else math.inf
 
-    def expected_degrees(self, log_kappa: Floats, *, member: bool) -> Floats:
-        return np.exp(log_kappa) * (self.mean_degree / self.hidden.mean)
+    def expected_degrees(self, log_kappa: Floats, *, member: bool = False) -> Floats:
+        return np.exp(log_kappa + math.log(self.mean_degree / self.hidden.mean))
 
     def _over_lengths(self, lengths: Floats, law: Any) -> Floats:
         def value(log_length: float) -> float:

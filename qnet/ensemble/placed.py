@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from qnet.ensemble.census import Census
 
 MAX_EXACT = 2000  # Nodes up to which every pair is summed.
+MAX_DEGREES = 100_000  # Nodes whose expected degrees are summed, at a cost of n².
 
 
 class GivenAngles:
@@ -42,9 +43,15 @@ class GivenAngles:
         rows[np.arange(len(nodes)), nodes] = 0
         return rows
 
-    def blocks(self, description: str, nodes: Integers) -> Iterator[Integers]:
-        for start, stop in chunks(description, len(nodes), max(1, 2**18 // self.n), "node"):
-            yield nodes[start:stop]
+    def blocks(self, description: str) -> Iterator[Integers]:
+        for start, stop in chunks(description, self.n, max(1, 2**19 // self.n), "node"):
+            yield np.arange(start, stop)
+
+    def matrix(self) -> Floats:
+        matrix = np.empty((self.n, self.n))
+        for block in self.blocks("links"):
+            matrix[block] = self.probabilities(block)
+        return matrix
 
     @cached_property
     def coincident(self) -> int:
@@ -125,8 +132,13 @@ class GivenAngles:
     def levels(self) -> Levels:
         return self._solution[1]
 
-    def expected_degrees(self, nodes: Integers) -> Floats:
-        blocks = self.blocks("degrees", nodes)
+    def expected_degrees(self) -> Floats:
+        if self.n > MAX_DEGREES:
+            raise ValueError(
+                f"expected degrees for given angles need n <= {MAX_DEGREES}, not {self.n}; "
+                "average the degrees of samples instead"
+            )
+        blocks = self.blocks("degrees")
         return np.concatenate([self.probabilities(block).sum(axis=1) for block in blocks])
 
     @cached_property

@@ -46,8 +46,7 @@ def lagrange_basis(points: Floats, order: int) -> Floats:
     """Return, in a row for each of `points`, the Lagrange polynomials of `unit_rule`'s nodes."""
     nodes, weights = unit_rule(order)
     at_nodes = legendre.legvander(2 * nodes - 1, order - 1) * (2 * np.arange(order) + 1)
-    basis: Floats = legendre.legvander(2 * points - 1, order - 1) @ (at_nodes.T * weights)
-    return basis
+    return np.asarray(legendre.legvander(2 * points - 1, order - 1) @ (at_nodes.T * weights), float)
 
 
 def project(measure: Rule, edges: Floats, order: int) -> Rule:
@@ -62,11 +61,12 @@ def project(measure: Rule, edges: Floats, order: int) -> Rule:
     shares = lagrange_basis((points - edges[panel]) / np.diff(edges)[panel], order)
     nodes, _ = panel_rule(edges, order)
     slots = order * panel[:, None] + np.arange(order)
-    return nodes, np.bincount(slots.ravel(), (shares * weights[:, None]).ravel(), len(nodes))
+    moved = np.bincount(slots.ravel(), (shares * weights[:, None]).ravel(), len(nodes))
+    return nodes, moved.astype(float)
 
 
 def gauss_rule(measure: Rule, order: int) -> Rule:
-    """Return the Gauss rule of a positive measure on sorted, distinct points, by Lanczos' method."""
+    """Return the Gauss rule of a positive measure on sorted, distinct points (Lanczos)."""
     points, weights = measure
     if len(points) <= order:
         return measure

@@ -1,0 +1,50 @@
+"""`qnet ensemble`: the thermodynamics and clustering of an S¹ ensemble."""
+
+from typing import Annotated
+
+import typer
+
+from qnet.cli._output import AsJson, report
+
+
+def ensemble(
+    n: Annotated[float, typer.Option("--n", "-n", help="Nodes, such as 1e30, or inf.")],
+    beta: Annotated[float, typer.Option(help="Inverse temperature, from 0 to inf.")],
+    mean_degree: Annotated[float, typer.Option(help="Expected mean degree.")] = 10,
+    gamma: Annotated[
+        float | None, typer.Option(help="Power-law exponent; by default equal hidden degrees.")
+    ] = None,
+    cutoff_exponent: Annotated[
+        float | None, typer.Option(help="Cut the power law at n^(α/2); by default naturally.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the thermodynamics and the clustering of an S¹ ensemble."""
+    from qnet.ensemble import symbolic
+    from qnet.ensemble.model import S1Ensemble
+
+    tail = {"gamma": gamma, "cutoff_exponent": cutoff_exponent}
+    model = S1Ensemble(n=n, beta=beta, mean_degree=mean_degree, **tail)
+    decays = gamma is None or gamma > 2 or cutoff_exponent == 0
+    summary = {
+        "n": model.n if n < 2**53 else n,
+        "beta": beta,
+        "mean_degree": model.mean_degree,
+        **tail,
+        "mu_hat": model.mu_hat,
+        "limiting_mu_hat": model.limiting_mu_hat,
+        "chemical_potential": model.chemical_potential,
+        "expected_links": model.expected_links(),
+    }
+    for name in ("log_partition", "grand_potential", "energy", "entropy", "heat_capacity"):
+        summary[name] = getattr(model, name)()
+        summary[f"{name}_per_link"] = getattr(model, name)(per_link=True)
+    summary |= {
+        "clustering": model.clustering(),
+        "clustering_over_all_nodes": model.clustering(average="paper"),
+        "phase": symbolic.phase(beta, **tail) if decays else None,
+        "clustering_exponent": float(symbolic.clustering_exponent(beta, **tail))
+        if decays
+        else None,
+    }
+    report(summary, as_json)

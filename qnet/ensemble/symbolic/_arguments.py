@@ -1,0 +1,81 @@
+"""The default symbols, and checks that keep a number within its formula's range."""
+
+from typing import Literal, NamedTuple
+
+import sympy
+
+from qnet._checks import check_choice
+from qnet._types import Scalar
+
+Regime = Literal["cold", "critical", "hot"]
+_RANGES = {"cold": "beta > 1", "critical": "beta = 1", "hot": "beta < 1"}
+
+
+class Symbols(NamedTuple):
+    """The symbols that stand for arguments left out. All but μ are positive."""
+
+    beta: Scalar = sympy.Symbol("beta", positive=True)
+    mu: Scalar = sympy.Symbol("mu", real=True)
+    n: Scalar = sympy.Symbol("n", positive=True)
+    mean_degree: Scalar = sympy.Symbol("k", positive=True)
+    x: Scalar = sympy.Symbol("x", positive=True)
+    kappa: Scalar = sympy.Symbol("kappa", positive=True)
+    other_kappa: Scalar = sympy.Symbol("kappaprime", positive=True)
+    gamma: Scalar = sympy.Symbol("gamma", positive=True)
+    cutoff_exponent: Scalar = sympy.Symbol("alpha", positive=True)
+
+
+symbols = Symbols()
+
+
+def expression(
+    name: str, value: Scalar, *, minimum: int | None = None, above: int | None = None
+) -> Scalar:
+    """Return `value` as a real SymPy expression, unless it is known to be out of range."""
+    try:
+        result = sympy.sympify(value, strict=True)
+    except sympy.SympifyError:
+        result = None
+    if not isinstance(result, sympy.Expr):
+        raise TypeError(f"{name} must be a number or a SymPy expression, not {value!r:.60}")
+    if result.has(sympy.nan) or result.is_extended_real is False:
+        raise ValueError(f"{name} must be real, not {value}")
+    if minimum is not None and (result - minimum).is_extended_negative:
+        raise ValueError(f"{name} must be at least {minimum}, not {value}")
+    if above is not None and (result - above).is_extended_nonpositive:
+        raise ValueError(f"{name} must be greater than {above}, not {value}")
+    return result
+
+
+def temperature(beta: Scalar, regime: Regime | None) -> tuple[Scalar, Regime]:
+    """Return β and its regime."""
+    beta = expression("beta", beta, minimum=0)
+    excess = sympy.factor(beta - 1) if beta.free_symbols else beta - 1
+    verdicts: dict[Regime, bool | None] = {
+        "cold": excess.is_extended_positive,
+        "critical": excess.is_zero,
+        "hot": excess.is_extended_negative,
+    }
+    if regime is None:
+        regime = next(name for name, holds in verdicts.items() if holds is not False)
+    if verdicts[check_choice("regime", regime, _RANGES)] is False:
+        raise ValueError(f"the {regime} formula holds for {_RANGES[regime]}, not at beta = {beta}")
+    return (sympy.S.One if regime == "critical" else beta), regime
+
+
+def size(n: Scalar, mean_degree: Scalar) -> tuple[Scalar, Scalar]:
+    """Return n and ⟨k⟩."""
+    n, mean_degree = expression("n", n, minimum=2), expression("mean_degree", mean_degree, above=0)
+    if mean_degree.is_infinite or (mean_degree - n + 1).is_extended_nonnegative:
+        raise ValueError(f"mean_degree must be below n - 1 = {n - 1}, not {mean_degree}")
+    return n, mean_degree
+
+
+def substitute(formula: Scalar, values: dict[Scalar, Scalar]) -> Scalar:
+    """Put values for symbols all at once, and take limits where a value is infinite."""
+    infinite = {sympy.Dummy(positive=True): key for key in values if values[key].is_infinite}
+    signed = {key: sympy.sign(values[key]) * dummy for dummy, key in infinite.items()}
+    result = formula.xreplace(values | signed)
+    for dummy in infinite:
+        result = sympy.limit(result, dummy, sympy.oo)
+    return result

@@ -1,0 +1,299 @@
+"""Link probability and thermodynamics. Ξ, E and S are derived from ln 𝒵."""
+
+from collections.abc import Callable
+
+import sympy
+from sympy import exp, log, pi
+
+from qnet._types import Scalar
+from qnet.ensemble.symbolic._arguments import (
+    Regime,
+    expression,
+    size,
+    substitute,
+    symbols,
+    temperature,
+)
+from qnet.fock.gases import fermi_occupation
+
+# Formulas are built on these and filled in last, so a user's μ may depend on β. _LEVELS is the β
+# inside a hot link's energy, which stays fixed while the gas's own _BETA is differentiated.
+_BETA, _LEVELS, _N, _K = sympy.symbols("beta beta_0 n k", positive=True, cls=sympy.Dummy)
+_MU = sympy.Dummy("mu", real=True)
+
+Limits = tuple[Scalar, Scalar, Scalar]
+
+
+def _energy(x: Scalar, product: Scalar, beta: Scalar, regime: Regime) -> Scalar:
+    return log(x) - log(product) / beta if regime == "hot" else log(x / product)
+
+
+def _positive_beta(beta: Scalar, regime: Regime | None) -> tuple[Scalar, Regime]:
+    beta, regime = temperature(beta, regime)
+    if beta.is_zero:
+        raise ValueError("energies and mu diverge at beta = 0, where only mu_hat is finite")
+    return beta, regime
+
+
+def link_energy(
+    beta: Scalar = symbols.beta,
+    *,
+    x: Scalar = symbols.x,
+    kappa: Scalar = symbols.kappa,
+    other_kappa: Scalar = symbols.other_kappa,
+    regime: Regime | None = None,
+) -> Scalar:
+    """Return ε = ln(x/κκ′), or ln x − ln(κκ′)/β in the hot regime. It is exact at any n."""
+    beta, regime = _positive_beta(beta, regime)
+    product = expression("kappa", kappa, above=0) * expression("other_kappa", other_kappa, above=0)
+    return _energy(expression("x", x, above=0), product, beta, regime)
+
+
+def link_probability(
+    beta: Scalar = symbols.beta,
+    mu: Scalar | None = None,
+    *,
+    mu_hat: Scalar | None = None,
+    x: Scalar = symbols.x,
+    kappa: Scalar = symbols.kappa,
+    other_kappa: Scalar = symbols.other_kappa,
+    regime: Regime | None = None,
+) -> Scalar:
+    """Return p = 1 / (1 + x^β / (μ̂κκ′)^max(1, β)), which is exact at any n.
+
+    Give either μ or μ̂ = e^(min(1, β) μ). At β = 0 only μ̂ is finite.
+    """
+    if mu_hat is None:
+        beta, regime = _positive_beta(beta, regime)
+        mu = expression("mu", symbols.mu if mu is None else mu)
+        mu_hat = exp(beta * mu if regime == "hot" else mu)
+    elif mu is not None:
+        raise ValueError("give mu or mu_hat, not both")
+    beta, regime = temperature(beta, regime)
+    x = expression("x", x, minimum=0)
+    scale = expression("mu_hat", mu_hat, above=0) * expression("kappa", kappa, above=0)
+    scale *= expression("other_kappa", other_kappa, above=0)
+    if beta.is_infinite:
+        return sympy.Piecewise((1, x < scale), (0, True))
+    odds = x**beta / scale if regime == "hot" else (x / scale) ** beta
+    return fermi_occupation(log(_K)).xreplace({_K: odds})
+
+
+def _leading_log_partition(regime: Regime) -> Scalar:
+    if regime == "cold":
+        return _N * exp(_MU) * _K**2 * pi / sympy.sin(pi / _BETA)
+    if regime == "critical":  # To first order in β − 1, which is all that S needs.
+        return _N * exp(_MU) * _K**2 * log(_N) * (1 + (1 - _BETA) * log(_N) / 2)
+    boltzmann = exp(_BETA * _MU) * _K ** (2 * _BETA / _LEVELS) * (_N / 2) ** -_BETA
+    return _N**2 / 2 * boltzmann / (1 - _BETA)
+
+
+def _density(density: Scalar, over: Limits | None) -> tuple[Scalar, Limits]:
+    """Return ρ as an expression, and the limits of its integral."""
+    if over is not None and (len(over) != 3 or not isinstance(over[0], sympy.Symbol)):
+        raise TypeError("over must be (symbol, lowest, highest)")
+    variable, low, high = over or (symbols.kappa, 0, sympy.oo)
+    if isinstance(density, sympy.Lambda) or (
+        callable(density) and not isinstance(density, sympy.Expr)
+    ):
+        density = density(variable)
+    density = expression("density", density)
+    if over is None and variable not in density.free_symbols:
+        if len(density.free_symbols) != 1:
+            raise ValueError("name the variable of density, with over=(symbol, lowest, highest)")
+        (variable,) = density.free_symbols
+    return density, (
+        variable,
+        expression("over", low, minimum=0),
+        expression("over", high, above=0),
+    )
+
+
+def _derived(
+    operation: Callable[[Scalar], Scalar],
+    beta: Scalar,
+    mu: Scalar,
+    n: Scalar,
+    mean_degree: Scalar,
+    regime: Regime | None,
+    density: Scalar | None,
+    over: Limits | None,
+) -> Scalar:
+    """Apply a linear operation to ln 𝒵, and only then put in the arguments."""
+    beta, regime = _positive_beta(beta, regime)
+    n, mean_degree = size(n, mean_degree)
+    values = {_BETA: beta, _MU: expression("mu", mu), _N: n, _K: mean_degree}
+    if density is None:
+        if over is not None:
+            raise ValueError("over gives the limits of density, so it needs density")
+        formula = operation(_leading_log_partition(regime)).xreplace({_LEVELS: _BETA})
+        return substitute(sympy.factor_terms(formula), values)
+    if beta.is_infinite or n.is_infinite:
+        raise ValueError("the integral over density needs a finite beta and n")
+    density, (variable, low, high) = _density(density, over)
+    x, first, second = sympy.symbols("x kappa kappaprime", positive=True, cls=sympy.Dummy)
+    energy = _energy(x, first * second, _LEVELS, regime)
+    level = operation(log(1 + exp(-_BETA * (energy - _MU)))).xreplace({_LEVELS: _BETA})
+    weight = density.subs(variable, first) * density.subs(variable, second)
+    limits = (x, 0, n / 2), (first, low, high), (second, low, high)
+    return (n - 1) * sympy.Integral(weight * level.xreplace(values), *limits)
+
+
+def _potential(log_z: Scalar) -> Scalar:
+    return -log_z / _BETA
+
+
+def _links(log_z: Scalar) -> Scalar:
+    return -_potential(log_z).diff(_MU)
+
+
+def _entropy(log_z: Scalar) -> Scalar:
+    return _BETA**2 * _potential(log_z).diff(_BETA)
+
+
+def log_partition(
+    beta: Scalar = symbols.beta,
+    mu: Scalar = symbols.mu,
+    *,
+    n: Scalar = symbols.n,
+    mean_degree: Scalar = symbols.mean_degree,
+    regime: Regime | None = None,
+    density: Scalar | None = None,
+    over: Limits | None = None,
+) -> Scalar:
+    """Return ln 𝒵 for large n with μ free: n e^μ ⟨k⟩² π / sin(π/β) in the cold regime.
+
+    Parameters
+    ----------
+    beta, mu, n
+    mean_degree
+        The mean hidden degree, which is the mean degree once μ is `chemical_potential`.
+    regime : {"cold", "critical", "hot"}, optional
+        The critical and hot forms hold where the graph is sparse.
+    density : expression or function of κ, optional
+        A normalised ρ(κ). The result is then exact at this n, as the unevaluated integral
+        (n − 1) ∬ dκ dκ′ ρ ρ′ ∫ dx ln(1 + e^(−β(ε − μ))), with x from 0 to n/2.
+    over : (symbol, lowest, highest), optional
+        The variable and the limits of `density`. The default is from 0 to ∞.
+    """
+    return _derived(lambda log_z: log_z, beta, mu, n, mean_degree, regime, density, over)
+
+
+def grand_potential(
+    beta: Scalar = symbols.beta,
+    mu: Scalar = symbols.mu,
+    *,
+    n: Scalar = symbols.n,
+    mean_degree: Scalar = symbols.mean_degree,
+    regime: Regime | None = None,
+    density: Scalar | None = None,
+    over: Limits | None = None,
+) -> Scalar:
+    """Return Ξ = −ln 𝒵 / β for large n with μ free. The arguments are those of `log_partition`."""
+    return _derived(_potential, beta, mu, n, mean_degree, regime, density, over)
+
+
+def expected_links(
+    beta: Scalar = symbols.beta,
+    mu: Scalar = symbols.mu,
+    *,
+    n: Scalar = symbols.n,
+    mean_degree: Scalar = symbols.mean_degree,
+    regime: Regime | None = None,
+    density: Scalar | None = None,
+    over: Limits | None = None,
+) -> Scalar:
+    """Return E = −∂Ξ/∂μ for large n with μ free. The arguments are those of `log_partition`."""
+    return _derived(_links, beta, mu, n, mean_degree, regime, density, over)
+
+
+def entropy(
+    beta: Scalar = symbols.beta,
+    mu: Scalar = symbols.mu,
+    *,
+    n: Scalar = symbols.n,
+    mean_degree: Scalar = symbols.mean_degree,
+    regime: Regime | None = None,
+    density: Scalar | None = None,
+    over: Limits | None = None,
+) -> Scalar:
+    """Return S = β² ∂Ξ/∂β for large n, at fixed μ and fixed levels ε.
+
+    μ is put in after differentiating, so it may depend on β. The hot closed form is for equal
+    hidden degrees, and of the critical one only the (ln n)² term is exact. The arguments are those
+    of `log_partition`.
+    """
+    return _derived(_entropy, beta, mu, n, mean_degree, regime, density, over)
+
+
+def _limit(
+    formulas: dict[str, Scalar], beta: Scalar, n: Scalar, mean_degree: Scalar, regime: Regime | None
+) -> Scalar:
+    beta, regime = temperature(beta, regime)
+    n, mean_degree = size(n, mean_degree)
+    return substitute(formulas[regime], {_BETA: beta, _N: n, _K: mean_degree})
+
+
+def mu_hat(
+    beta: Scalar = symbols.beta,
+    *,
+    n: Scalar = symbols.n,
+    mean_degree: Scalar = symbols.mean_degree,
+    regime: Regime | None = None,
+) -> Scalar:
+    """Return the limit of μ̂ for large n, which is poor near β = 1.
+
+    It is β sin(π/β) / 2π⟨k⟩ if cold, 1 / (2⟨k⟩ ln n) if critical, and
+    (1 − β) 2^(−β) n^(β − 1) / ⟨k⟩ if hot.
+    """
+    formulas = {
+        "cold": _BETA * sympy.sin(pi / _BETA) / (2 * pi * _K),
+        "critical": 1 / (2 * _K * log(_N)),
+        "hot": (1 - _BETA) * 2**-_BETA * _N ** (_BETA - 1) / _K,
+    }
+    return _limit(formulas, beta, n, mean_degree, regime)
+
+
+def chemical_potential(
+    beta: Scalar = symbols.beta,
+    *,
+    n: Scalar = symbols.n,
+    mean_degree: Scalar = symbols.mean_degree,
+    regime: Regime | None = None,
+) -> Scalar:
+    """Return the limit of μ = ln μ̂ / min(1, β) for large n."""
+    beta, regime = _positive_beta(beta, regime)
+    limit = mu_hat(beta, n=n, mean_degree=mean_degree, regime=regime)
+    if limit.is_zero:
+        return -sympy.oo
+    return log(limit) / beta if regime == "hot" else log(limit)
+
+
+def entropy_per_link(
+    beta: Scalar = symbols.beta,
+    *,
+    n: Scalar = symbols.n,
+    mean_degree: Scalar = symbols.mean_degree,
+    regime: Regime | None = None,
+) -> Scalar:
+    """Return the limit of S/E for large n: β − π cot(π/β) in the cold regime, for any ρ(κ).
+
+    It is ½ ln n if critical. If hot, with equal hidden degrees, it is
+    ln(n/⟨k⟩) + 1 − ln(1 − β) − β/(1 − β).
+    """
+    formulas = {
+        "cold": _BETA - pi * sympy.cot(pi / _BETA),
+        "critical": log(_N) / 2,
+        "hot": log(_N / _K) + 1 - log(1 - _BETA) - _BETA / (1 - _BETA),
+    }
+    return _limit(formulas, beta, n, mean_degree, regime)
+
+
+def entropy_near_transition(beta: Scalar = symbols.beta) -> Scalar:
+    """Return 1/(β − 1), the leading term of S/E at n = ∞ as β → 1⁺."""
+    return 1 / (temperature(beta, "cold")[0] - 1)
+
+
+def entropy_near_zero_temperature(beta: Scalar = symbols.beta) -> Scalar:
+    """Return π²/3β, the leading term of S/E at n = ∞ as β → ∞."""
+    return pi**2 / (3 * temperature(beta, "cold")[0])
