@@ -65,7 +65,7 @@ def rewire(
     Returns
     -------
     Rewiring
-        The new graph, which carries its angles as ``node_data["theta"]``, and the record of the run.
+        The new graph, with its angles as ``node_data["theta"]``, and the record of the run.
     """
     graph, beta = as_graph(graph), check_beta(beta)
     check_choice("moves", moves, ("local", "uniform"))

@@ -91,6 +91,7 @@ class Chain:
         if links > MAX_LINKS:
             raise ValueError(f"graph must have at most {MAX_LINKS} links, not {links}")
         check_memory(f"rewiring a graph of {links} links", BYTES_PER_LINK * links)
+        self.sweeps_per_call = max(1, _ATTEMPTS_PER_CALL // (2 * links))
         self._start, self._theta = graph, theta
         self._order = np.argsort(theta).astype(np.int32)
         degrees = graph.degrees[self._order]
@@ -114,9 +115,8 @@ class Chain:
         energy, accepted = np.empty(sweeps), np.empty(sweeps, np.int64)
         plan = plan_sweep(beta, *self._shape)
         state = self._ends, self._mate, beta, moves == "local", plan, *self._scratch, self._stream
-        step = max(1, _ATTEMPTS_PER_CALL // len(self._ends))
-        for start in range(0, sweeps, step):
-            part = slice(start, start + step)
+        for start in range(0, sweeps, self.sweeps_per_call):
+            part = slice(start, start + self.sweeps_per_call)
             kernels.run_sweeps(*state, energy[part], accepted[part])
             tick(len(energy[part]))
         return energy, accepted

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -20,8 +19,10 @@ from qnet._types import Floats, Integers
 
 # For each end: its node's angle, and the run of ends that its node owns.
 END = np.dtype([("angle", np.float64), ("first", np.uint32), ("degree", np.uint32)])
-Ends: TypeAlias = NDArray[Any]
+Ends: TypeAlias = Any  # An array of END.
 Indices: TypeAlias = NDArray[np.uint32]
+# An integer of any width. Indices stay unsigned, which spares Numba its test for negative ones.
+Whole: TypeAlias = Any
 
 LANES = 16  # `mate` is read this many entries at a time, so it is padded with as many.
 _BATCH = 64  # Ends are drawn a batch ahead, so that their loads from memory overlap.
@@ -60,19 +61,19 @@ def _separation(first: float, second: float) -> float:
 
 
 @inline
-def _span(first: int, second: int, size: int) -> int:
+def _span(first: Whole, second: Whole, size: int) -> Whole:
     gap = abs(np.int64(first) - np.int64(second))
     return min(gap, size - gap)
 
 
 @inline
-def _octave(offset: int) -> int:
-    return (np.float64(offset).view(np.int64) >> 52) - 1023  # type: ignore[return-value]
+def _octave(offset: Whole) -> Whole:
+    return (np.float64(offset).view(np.int64) >> 52) - 1023
 
 
 @inline
 def _rough_log2(value: float) -> float:
-    return np.float64(value).view(np.int64) * 2.0**-52 - 1023  # type: ignore[return-value]
+    return np.float64(value).view(np.int64) * 2.0**-52 - 1023
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -99,7 +100,7 @@ def _lanes_within(_context: Any, mate: Any, start: Any, low: Any, width: Any) ->
 
 
 @inline
-def _cannot_link(ends: Ends, mate: Indices, a: int, b: int) -> bool:
+def _cannot_link(ends: Ends, mate: Indices, a: Whole, b: Whole) -> Whole:
     """Tell whether the nodes of two ends are the same or already linked."""
     few, many = (a, b) if ends[a].degree <= ends[b].degree else (b, a)
     start, left = np.int64(ends[few].first), np.int64(ends[few].degree)
@@ -113,7 +114,7 @@ def _cannot_link(ends: Ends, mate: Indices, a: int, b: int) -> bool:
 
 @inline
 def _try_swap(
-    ends: Ends, mate: Indices, a: int, b: int, beta: float, log2_hastings: float, stream: Stream
+    ends: Ends, mate: Indices, a: Whole, b: Whole, beta: float, log2_hastings: float, stream: Stream
 ) -> bool:
     """Link a to b, and their mates to each other, if Metropolis and Hastings allow."""
     c, d = mate[a], mate[b]
@@ -132,16 +133,16 @@ def _try_swap(
 
 
 @inline
-def _prefetch_end(ends: Ends, mate: Indices, end: int) -> None:
-    prefetch(ends, end)
-    prefetch(mate, end)
+def _prefetch_end(ends: Ends, mate: Indices, end: Whole) -> None:
+    prefetch(ends, np.int64(end))
+    prefetch(mate, np.int64(end))
 
 
 @inline
 def _prefetch_mates(ends: Ends, mate: Indices, picks: Indices, count: int) -> None:
     for index in range(count):
-        _prefetch_end(ends, mate, np.int64(mate[picks[index, 0]]))
-        _prefetch_end(ends, mate, np.int64(mate[picks[index, 1]]))
+        _prefetch_end(ends, mate, mate[picks[index, 0]])
+        _prefetch_end(ends, mate, mate[picks[index, 1]])
 
 
 @inline
@@ -185,7 +186,7 @@ def _swap_locally(
     stride = max(1, size // attempts)
     here, accepted = random_below(stream, size), 0
     for done in range(0, attempts, _BATCH):
-        count = 0
+        count: Whole = 0
         for _ in range(min(_BATCH, attempts - done)):
             here = here + stride if here + stride < size else here + stride - size
             a = members[np.uint32(here)] if floor else np.uint32(here)
@@ -195,15 +196,17 @@ def _swap_locally(
             octave = np.int64(law.octave[row, np.uint32(ticket)])
             offset = 1 << octave | bits >> 32 & (1 << octave) - 1
             backwards, join = bits >> 30 & 1, bits >> 31 & 1
-            there = here + (size - offset if backwards else offset)
-            there = there - size if there >= size else there
+            # Masks stand in for branches, which the processor would guess wrong half of the time.
+            there = here + offset + (size - 2 * offset & -backwards) - size
+            there += size & there >> 63
             # The opposite end is reached forwards only, so that it is no likelier than the rest.
             reachable = 2 * offset + backwards <= size
-            there = there if reachable else here
+            there *= reachable
             b = members[np.uint32(there)] if floor else np.uint32(there)
             picks[count, 0], picks[count, 1], picks[count, 2], picks[count, 3] = a, b, join, octave
-            _prefetch_end(ends, mate, np.int64(b))
-            count += reachable
+            _prefetch_end(ends, mate, b)
+            # Two ends of one node can only fail.
+            count += reachable & (np.uint32(b - ends[a].first) >= ends[a].degree)
         _prefetch_mates(ends, mate, picks, count)
         for index in range(count):
             a, b, join = picks[index, 0], picks[index, 1], picks[index, 2]
@@ -238,7 +241,7 @@ def _keep_long(
 
 @inline
 def _mean_log_separation(ends: Ends, mate: Indices) -> float:
-    exponent, product = 0, 1.0
+    exponent, product = np.int64(0), 1.0
     for end in range(len(ends)):
         prefetch(ends, np.int64(mate[end + LANES]))
         product *= _separation(ends[end].angle, ends[mate[end]].angle)
