@@ -1,0 +1,66 @@
+"""`qnet sample`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from qnet._checks import check_choice
+from qnet._random import seeded_generator
+from qnet.cli._output import AsJson, Seed, Workers, count, report
+from qnet.cli._targets import check_targets, is_archive
+
+
+def sample(
+    beta: Annotated[float, typer.Option(help="The inverse temperature, from 0 to inf.")],
+    n: Annotated[
+        int, typer.Option("--n", "-n", parser=count, metavar="N", help="The number of nodes.")
+    ] = 10_000,
+    mean_degree: Annotated[float, typer.Option(help="The expected mean degree.")] = 10,
+    gamma: Annotated[
+        float | None, typer.Option(help="The exponent of the hidden degrees; by default all equal.")
+    ] = None,
+    cutoff_exponent: Annotated[
+        float | None, typer.Option(help="α in the cutoff n^(α/2); by default the natural one.")
+    ] = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(help="Write the graph: .npz or .graphml, or as links alone .csv, .tsv, .txt."),
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the graph: .png, .pdf, .svg.")] = None,
+    layout: Annotated[str, typer.Option(help="The picture's layout: circle or disc.")] = "circle",
+    as_json: AsJson = False,
+) -> None:
+    """Sample a graph from the S¹ ensemble."""
+    import qnet
+
+    check_choice("--layout", layout, ["circle", "disc"])
+    check_targets(save, plot)
+    parameters: dict[str, Any] = {"n": n, "beta": beta, "mean_degree": mean_degree}
+    parameters |= {"gamma": gamma, "cutoff_exponent": cutoff_exponent}
+    ensemble = qnet.S1Ensemble(**parameters)
+    generator, seed = seeded_generator(seed)
+    graph = ensemble.sample(rng=generator, workers=workers)
+    record = parameters | {"seed": seed, "mu_hat": ensemble.mu_hat}
+    if save is not None:
+        if is_archive(save):
+            qnet.save(graph, save, metadata=record)
+        else:
+            qnet.write_graph(graph, save)
+    if plot is not None:
+        from qnet.plot._canvas import save_picture
+
+        ax = (qnet.plot.on_circle if layout == "circle" else qnet.plot.hyperbolic_disc)(graph)
+        ax.set_title(f"S¹ graph at β = {beta:g}\n{ax.get_title()}")
+        save_picture(ax, plot)
+    largest = int(graph.degrees.max())
+    measured = {
+        "links": len(graph.edges),
+        "sampled_mean_degree": 2 * len(graph.edges) / graph.n,
+        "largest_degree": largest,
+        "mean_clustering": qnet.mean_clustering(graph) if largest >= 2 else None,
+        "giant_fraction": qnet.giant_fraction(graph),
+    }
+    report(record | measured | {"saved": save, "picture": plot}, as_json)

@@ -1,0 +1,47 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special
+
+import qnet
+from qnet.ensemble.circle import check_angles
+
+angles = st.floats(0, math.tau, exclude_max=True)
+
+
+@given(angles, angles)
+def test_separation_matches_exact_arithmetic(a, b):
+    apart = abs(Fraction(a) - Fraction(b))
+    exact = float(min(apart, Fraction(math.tau) - apart))
+    assert qnet.angular_separation(a, b) == qnet.angular_separation(b, a)
+    assert qnet.angular_separation(a, b) == pytest.approx(exact, rel=4e-16, abs=0)
+
+
+def test_angles_are_reduced_and_checked():
+    reduced = check_angles("theta", [-1e-20, math.tau, -math.pi, 1e-300, 7])
+    assert reduced.tolist() == [0, 0, math.pi, 1e-300, 7 - math.tau]
+    with pytest.raises(ValueError, match="theta"):
+        check_angles("theta", [0, math.nan])
+
+
+def test_link_lengths_are_arcs_on_a_circle_of_length_n():
+    graph = qnet.Graph([(0, 1), (3, 0), (1, 3)])
+    assert qnet.link_lengths(graph, theta=np.arange(4) * math.pi / 2) == pytest.approx([1, 1, 2])
+    with pytest.raises(ValueError, match="theta"):
+        qnet.link_lengths(graph)
+
+
+def test_hyperbolic_distance_gives_the_link_probability():
+    ensemble = qnet.S1Ensemble(n=10**4, beta=2, mean_degree=6, gamma=3.5)
+    graph = ensemble.sample(rng=1)
+    radii = qnet.hyperbolic_radii(graph, mu_hat=ensemble.mu_hat)
+    arcs = qnet.link_lengths(graph)
+    first, second = radii[graph.edges.T]
+    across = 2 * np.sinh(first) * np.sinh(second) * np.sin(np.pi * arcs / graph.n) ** 2
+    chances = special.expit(radii.max() - np.arccosh(np.cosh(first - second) + across))
+    expected = ensemble.link_probability(arcs, *graph.node_data["kappa"][graph.edges.T])
+    assert chances[arcs < 300] == pytest.approx(expected[arcs < 300], rel=0.01)
