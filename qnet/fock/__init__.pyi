@@ -1,6 +1,15 @@
+from .basis import fock_basis as fock_basis
 from .families import Boson as Boson
 from .families import Fermion as Fermion
 from .families import FlavoredOscillator as FlavoredOscillator
 from .families import ModeFamily as ModeFamily
 from .gases import BoseGas as BoseGas
 from .gases import FermiGas as FermiGas
+from .operators import Mode as Mode
+from .operators import Operator as Operator
+from .operators import anticommutator as anticommutator
+from .operators import commutator as commutator
+from .operators import number as number
+from .operators import projector as projector
+from .states import FockState as FockState
+from .states import vacuum as vacuum

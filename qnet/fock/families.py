@@ -1,7 +1,9 @@
 """Mode families. Each kind of particle is defined here, once, by its ladder matrix elements."""
 
+import functools
+from collections.abc import Hashable
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +11,9 @@ from numpy.typing import ArrayLike
 from qnet._checks import check_count, check_real, check_type
 from qnet._types import Floats
 from qnet._value import Value
+
+if TYPE_CHECKING:
+    from qnet.fock.operators import Mode
 
 
 class ModeFamily(Value):
@@ -36,6 +41,19 @@ class ModeFamily(Value):
             raise ValueError("name must not be empty")
         check_type("symmetric", symmetric, bool)
         self._set(name=name, slope=slope, levels=levels, symmetric=symmetric)
+
+    def __call__(self, *labels: Hashable) -> "Mode":
+        """Return the operator that annihilates the mode with these labels."""
+        from qnet.fock.operators import Mode
+
+        return Mode(self, *labels)
+
+    @functools.cached_property
+    def signature(self) -> str:
+        """A text that only equal families share, and that sorts families by name."""
+        return (
+            f"{self.name!a}{type(self).__name__[0]}{self.slope},{self.levels},{self.symmetric:d}:"
+        )
 
     def ladder_weight(self, occupation: int) -> int | Fraction:
         """Return φ(ν) = |⟨ν+1| d† |ν⟩|², exactly."""

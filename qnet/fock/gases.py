@@ -14,13 +14,10 @@ import numpy as np
 from qnet._checks import check_beta, check_real, check_vector
 from qnet._types import Floats, Scalar
 from qnet._value import Value
+from qnet.fock.scalars import is_symbolic
 
 Law = Callable[[Any], Any]
 _UNDERFLOW = 1000.0  # x e^(−x) is 0 in floats from here on, where ∞ · 0 would be NaN.
-
-
-def _is_symbolic(value: Any) -> bool:
-    return "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic)
 
 
 def _symbolic_law(quantity: str, sign: int, x: Scalar) -> Scalar:
@@ -48,7 +45,7 @@ def _law(numeric: Callable[[Floats], Any]) -> Law:
 
     @functools.wraps(numeric)
     def law(x: Any) -> Any:
-        symbolic = _is_symbolic(x)
+        symbolic = is_symbolic(x)
         if not symbolic:
             if np.asarray(x).dtype.kind not in "iufO":
                 raise TypeError(f"x must be real numbers or a SymPy expression, not {x!r:.60}")
@@ -128,7 +125,7 @@ def _as_list(name: str, values: Any) -> Any:
 def _exact(name: str, value: Any, check: Callable[[str, Any], object] = check_real) -> Scalar:
     import sympy
 
-    if not (_is_symbolic(value) and value.free_symbols):
+    if not (is_symbolic(value) and value.free_symbols):
         check(name, value)
     return sympy.sympify(value, strict=True)
 
@@ -159,7 +156,7 @@ class IdealGas(Value):
             raise ValueError(f"degeneracies must have {len(energies)} values, not {len(counts)}")
         groups = [[beta, chemical_potential], energies, counts]
         given = (value for group in groups if isinstance(group, list) for value in group)
-        if any(isinstance(value, Fraction) or _is_symbolic(value) for value in given):
+        if any(isinstance(value, Fraction) or is_symbolic(value) for value in given):
             self._set(
                 levels=tuple(_exact("levels", value) for value in energies),
                 degeneracies=tuple(_exact("degeneracies", value) for value in counts),

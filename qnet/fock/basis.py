@@ -1,0 +1,192 @@
+"""Finite bases: the states of chosen modes, with cutoffs and fixed particle numbers."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from qnet._checks import check_count, check_memory
+from qnet._types import Integers
+from qnet.fock.action import BasisState, basis_state, occupations_of, reordering_sign
+from qnet.fock.families import ModeFamily
+from qnet.fock.keys import ModeKey, families_of, merge_families
+from qnet.fock.operators import Cutoff, Operator, Particles, mode_key, mode_keys
+from qnet.fock.printing import TEXT
+
+ADVICE = "list fewer modes, lower the cutoff or fix the number of particles"
+_BYTES_PER_LISTED_STATE = 400
+
+Filling = tuple[tuple[int, int], ...]  # (position, occupation) of the occupied modes, in order
+
+
+def _cutoffs(keys: list[ModeKey], cutoff: Cutoff) -> list[float]:
+    if not isinstance(cutoff, Mapping):
+        limit = math.inf if cutoff is None else check_count("cutoff", cutoff, minimum=1)
+        return [limit if key.family.levels is None else math.inf for key in keys]
+    limits: dict[Any, int] = {}
+    for which, value in cutoff.items():
+        name = which if isinstance(which, ModeFamily) else mode_key(which, "a key of cutoff")
+        limits[name] = check_count("cutoff", value, minimum=1)
+    return [limits.get(key, limits.get(key.family, math.inf)) for key in keys]
+
+
+def _sectors(keys: list[ModeKey], particles: Particles) -> list[tuple[list[int], int]]:
+    """Return each set of positions whose particles are counted, with the count."""
+    if not isinstance(particles, Mapping):
+        counted = particles is not None
+        return [(list(range(len(keys))), check_count("particles", particles))] if counted else []
+    sectors = []
+    for family, count in particles.items():
+        positions = [place for place, key in enumerate(keys) if key.family == family]
+        if not positions:
+            raise ValueError(f"particles names {family!r:.60}, which is no family of the modes")
+        sectors.append((positions, check_count("particles", count)))
+    return sectors
+
+
+def count_fillings(levels: list[int], particles: int) -> list[int]:
+    """Return the number of ways to hold 0, 1, … `particles` particles."""
+    ways = [1] + [0] * particles
+    for size in levels:
+        sums = list(itertools.accumulate(ways))
+        ways = [sums[k] - (sums[k - size] if k >= size else 0) for k in range(particles + 1)]
+    return ways
+
+
+class Basis:
+    """The kept states in lexicographic order of their occupations, the first mode leading.
+
+    Attributes
+    ----------
+    keys : list of ModeKey
+    levels : list of int
+        How many occupations each mode has.
+    sectors : list of (positions, particles)
+    dimension : int
+    """
+
+    def __init__(self, modes: Iterable[Operator], cutoff: Cutoff, particles: Particles) -> None:
+        self.keys = mode_keys(modes)
+        self.families = families_of(self.keys, {})
+        self.position = {key: place for place, key in enumerate(self.keys)}
+        self.sectors = _sectors(self.keys, particles)
+        limits = _cutoffs(self.keys, cutoff)
+        for positions, count in self.sectors:
+            for place in positions:
+                limits[place] = min(limits[place], count + 1)
+        self.levels = []
+        for key, limit in zip(self.keys, limits, strict=True):
+            size = min(limit, key.family.levels or math.inf)
+            if size == math.inf:
+                raise ValueError(f"{key!r} has infinitely many levels, so it needs a cutoff")
+            self.levels.append(int(size))
+        counted = {place for positions, _ in self.sectors for place in positions}
+        self.free = [place for place in range(len(self.keys)) if place not in counted]
+        self.dimension = math.prod(self.levels[place] for place in self.free)
+        for positions, count in self.sectors:
+            levels = [self.levels[place] for place in positions]
+            if count > sum(levels) - len(levels):
+                raise ValueError(f"particles={count} is more than these modes can hold")
+            check_memory(f"particles={count}", 200 * count)
+            self.dimension *= count_fillings(levels, count)[-1]
+
+    def reserve(self, size: float) -> None:
+        """Refuse a job that takes `size` bytes for each state, if that cannot fit."""
+        exponent = math.log10(self.dimension)
+        shown = f"{self.dimension:,}" if exponent < 15 else f"about 1e{exponent:.0f}"
+        check_memory(f"a basis of {shown} states", size * 10 ** min(exponent, 200), ADVICE)
+
+    def require(self, owner: Any) -> None:
+        """Check that an operator or state has no other modes, and no clashing family."""
+        merge_families(owner._families, self.families)
+        for key in owner._keys:
+            if key not in self.position:
+                raise ValueError(f"modes must include {key!r}")
+
+    def _fillings(self, positions: list[int], particles: int) -> Iterator[Filling]:
+        room = list(itertools.accumulate(self.levels[place] - 1 for place in positions[::-1]))
+        room = [*room[::-1], 0]
+        pending: list[tuple[Filling, int, int]] = [((), 0, particles)]
+        while pending:
+            filled, first, left = pending.pop()
+            if not left:
+                yield filled
+                continue
+            for index in range(first, len(positions)):
+                if room[index] < left:
+                    break
+                place = positions[index]
+                for count in range(
+                    max(1, left - room[index + 1]), min(left + 1, self.levels[place])
+                ):
+                    pending.append(((*filled, (place, count)), index + 1, left - count))
+
+    @functools.cached_property
+    def fillings(self) -> list[Filling]:
+        """The states, each at a cost that depends on what it occupies."""
+        self.reserve(_BYTES_PER_LISTED_STATE)
+        choices: list[Iterable[Filling]] = [self._fillings(*sector) for sector in self.sectors]
+        for place in self.free:
+            choices.append([(), *[((place, count),) for count in range(1, self.levels[place])]])
+        states = (tuple(sorted(itertools.chain(*parts))) for parts in itertools.product(*choices))
+        return sorted(states, key=lambda state: [(-place, count) for place, count in state])
+
+    def state(self, filling: Filling) -> BasisState:
+        return basis_state({self.keys[place]: count for place, count in filling})
+
+    def sign(self, state: BasisState) -> int:
+        """Return the sign between the canonical order of the fermions and this basis's order."""
+        return reordering_sign([self.position[key] for key in state[0]])
+
+    @functools.cached_property
+    def _ranks(self) -> dict[Filling, int]:
+        return {filling: rank for rank, filling in enumerate(self.fillings)}
+
+    @functools.cached_property
+    def _strides(self) -> list[int]:
+        return [*itertools.accumulate(self.levels[:0:-1], int.__mul__, initial=1)][::-1]
+
+    def locate(self, state: BasisState) -> tuple[int, int]:
+        """Return the index of a state of these modes, and its `sign`."""
+        filling = [(self.position[key], count) for key, count in occupations_of(state).items()]
+        if any(count >= self.levels[place] for place, count in filling):
+            index = None
+        elif self.sectors:
+            index = self._ranks.get(tuple(sorted(filling)))
+        else:
+            index = sum(self._strides[place] * count for place, count in filling)
+        if index is None:
+            raise ValueError(f"the cutoff or particles leaves out {TEXT.state({state: 1})}")
+        return index, self.sign(state)
+
+    def occupations(self, start: int, stop: int) -> Integers:
+        """Return, in order, the occupations that the modes from `start` to `stop` can have."""
+        table = np.zeros((1, 0), dtype=np.int64)
+        for place in range(start, stop):
+            size = self.levels[place]
+            table = np.column_stack(
+                [table.repeat(size, axis=0), np.tile(np.arange(size), len(table))]
+            )
+            for positions, count in self.sectors:
+                held = table[:, [p - start for p in positions if start <= p <= place]].sum(axis=1)
+                room = sum(self.levels[p] - 1 for p in positions if not start <= p <= place)
+                table = table[(held <= count) & (held + room >= count)]
+        return table
+
+
+def fock_basis(
+    modes: Iterable[Operator], *, cutoff: Cutoff = None, particles: Particles = None
+) -> Integers:
+    """Return the occupations of the states of `Operator.to_sparse`, a row for each state."""
+    basis = Basis(modes, cutoff, particles)
+    basis.reserve(24 * len(basis.keys))
+    if not basis.sectors or len(basis.keys) < 64:
+        return basis.occupations(0, len(basis.keys))
+    table = np.zeros((basis.dimension, len(basis.keys)), dtype=np.int64)
+    for row, filling in zip(table, basis.fillings, strict=True):
+        for place, count in filling:
+            row[place] = count
+    return table

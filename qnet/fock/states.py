@@ -1,0 +1,366 @@
+"""Sparse states of any number of modes."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qnet._checks import check_count, check_memory, check_type
+from qnet._random import as_generator
+from qnet._types import Integers, RandomSource, Scalar
+from qnet._value import Value
+from qnet.fock import operators, printing, scalars
+from qnet.fock.action import EMPTY, Amplitudes, BasisState, Products, basis_state, occupations_of
+from qnet.fock.basis import Basis
+from qnet.fock.keys import Families, ModeKey, families_of, merge_families
+from qnet.fock.operators import Cutoff, Mode, Operator, Particles, mode_key, mode_keys
+from qnet.fock.polynomials import collect
+
+K = TypeVar("K", bound=Hashable)
+
+
+def _mapped(function: Callable[[Scalar], Scalar], values: dict[K, Scalar]) -> dict[K, Scalar]:
+    """Apply `function` once to each object among the values, which exact states mostly share."""
+    distinct = {id(value): value for value in values.values()}
+    results = {identity: function(value) for identity, value in distinct.items()}
+    return {key: result for key, value in values.items() if (result := results[id(value)])}
+
+
+def _read(occupations: Mapping[Operator, int]) -> dict[ModeKey, int]:
+    if not isinstance(occupations, Mapping):
+        raise TypeError(f"occupations must be a dict such as {{c(0): 1}}, not {occupations!r:.60}")
+    counts = {}
+    for mode, count in occupations.items():
+        key = mode_key(mode, "a key of occupations")
+        top = (key.family.levels or np.inf) - 1
+        counts[key] = check_count(f"the occupation of {key!r}", count, maximum=top)
+    return counts
+
+
+class FockState(Value):
+    """A superposition of basis states, each of which lists only the modes that it occupies.
+
+    Build one by acting on `vacuum`. ``FockState({c(0): 1, b(0): 2})`` is one normalised basis
+    state, with its fermions created in the canonical order of the modes. A state need not be
+    normalised: expectations, probabilities and entropies divide by ⟨ψ|ψ⟩.
+    """
+
+    _fields: ClassVar[tuple[str, ...]] = ("_amplitudes", "_families")
+    __array_ufunc__ = None
+    _amplitudes: Amplitudes
+    _families: Families
+
+    def __init__(self, occupations: Mapping[Operator, int]) -> None:
+        counts = _read(occupations)
+        self._set(_amplitudes={basis_state(counts): 1}, _families=families_of(counts, {}))
+
+    def _set(self, **fields: Any) -> None:
+        self.__dict__.update(fields)  # There is no array to freeze among the many amplitudes.
+
+    def _with(self, amplitudes: Amplitudes) -> Self:
+        """Return a state of the same kind, made of some of the same basis states."""
+        return self._trusted(**self.__getstate__() | {"_amplitudes": amplitudes})
+
+    def _conjugate(self, amplitude: Scalar) -> Scalar:
+        return scalars.conjugate(amplitude)
+
+    def _checked(self, modes: Iterable[Operator]) -> list[ModeKey]:
+        keys = mode_keys(modes)
+        families_of(keys, self._families)
+        return keys
+
+    def __add__(self, other: "FockState") -> "FockState":
+        if not isinstance(other, FockState):
+            # The built-in sum starts from 0.
+            return self if isinstance(other, int) and other == 0 else NotImplemented
+        return FockState._trusted(
+            _amplitudes=collect(other._amplitudes.items(), self._amplitudes),
+            _families=merge_families(self._families, other._families),
+        )
+
+    __radd__ = __add__
+
+    def __sub__(self, other: "FockState") -> "FockState":
+        return self + -other if isinstance(other, FockState) else NotImplemented
+
+    def __neg__(self) -> Self:
+        return self * -1
+
+    def __mul__(self, factor: Scalar) -> Self:
+        if not scalars.is_scalar(factor):
+            return NotImplemented
+        scaled = functools.partial(scalars.times, scalars.as_scalar(factor))
+        return self._with(_mapped(scaled, self._amplitudes))
+
+    def __rmul__(self, left: Operator | Scalar) -> "FockState":
+        if not isinstance(left, Operator):
+            return self.__mul__(left)
+        families = merge_families(self._families, left._families)
+        return FockState._trusted(_amplitudes=left._action(self._amplitudes), _families=families)
+
+    def __truediv__(self, divisor: Scalar) -> Self:
+        if not scalars.is_scalar(divisor):
+            return NotImplemented
+        return self.__mul__(scalars.divide(1, scalars.as_scalar(divisor)))
+
+    def __len__(self) -> int:
+        return len(self._amplitudes)
+
+    def __bool__(self) -> bool:
+        return not all(map(scalars.is_zero, self._amplitudes.values()))
+
+    def _differences(self, other: "FockState") -> Iterable[Scalar]:
+        mine, theirs = self._amplitudes, other._amplitudes
+        pairs = {
+            (mine.get(state, 0), theirs.get(state, 0)) for state in mine.keys() | theirs.keys()
+        }
+        return (scalars.total([a, scalars.times(b, -1)]) for a, b in pairs if a != b)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, FockState):
+            return all(map(scalars.is_zero, self._differences(other)))
+        return not self if scalars.is_scalar(other) and other == 0 else NotImplemented
+
+    def __hash__(self) -> int:
+        occupied = _mapped(lambda amplitude: not scalars.is_zero(amplitude), self._amplitudes)
+        return hash(frozenset(occupied) or 0)
+
+    def isclose(self, other: "FockState", *, rtol: float = 1e-9, atol: float = 1e-12) -> bool:
+        """Tell whether all amplitudes agree within atol + rtol × the largest of them."""
+        values = {
+            *self._amplitudes.values(),
+            *check_type("other", other, FockState)._amplitudes.values(),
+        }
+        return all(map(operators.negligible(values, rtol, atol), self._differences(other)))
+
+    def subs(self, *substitutions: Any) -> Self:
+        """Replace symbols, all at once: ``subs(symbol, value)`` or ``subs({symbol: value})``."""
+        values = operators.as_substitutions(substitutions)
+        return self._with(_mapped(lambda x: scalars.substitute(x, values), self._amplitudes))
+
+    def chop(self, tolerance: float = 1e-12) -> Self:
+        """Drop the amplitudes that are numbers no larger in size than `tolerance`."""
+        return self._with(operators.chopped(self._amplitudes, tolerance))
+
+    @functools.cached_property
+    def _keys(self) -> list[ModeKey]:
+        keys: set[ModeKey] = set()
+        for fermions, oscillators in self._amplitudes:
+            keys.update(fermions, dict(oscillators))
+        return sorted(keys)
+
+    @property
+    def modes(self) -> tuple[Mode, ...]:
+        """The modes that any basis state occupies, in their canonical order."""
+        return tuple(map(Mode._of, self._keys))
+
+    def terms(self) -> list[tuple[Scalar, dict[Mode, int]]]:
+        """Return the pairs (amplitude, occupations) of the basis states."""
+        modes = dict(zip(self._keys, self.modes, strict=True))
+        return [
+            (self._amplitudes[state], {modes[key]: n for key, n in occupations_of(state).items()})
+            for state in sorted(self._amplitudes)
+        ]
+
+    def amplitude(self, occupations: Mapping[Operator, int]) -> Scalar:
+        """Return the amplitude of the basis state with these occupations and no others."""
+        return FockState(occupations).inner(self)
+
+    def inner(self, other: "FockState") -> Scalar:
+        """Return ⟨self|other⟩."""
+        merge_families(self._families, check_type("other", other, FockState)._families)
+        bras, kets, times = self._amplitudes, other._amplitudes, Products()
+        shared = {
+            state: bras[state]
+            for state in min(bras, kets, key=len)
+            if state in bras and state in kets
+        }
+        bras = _mapped(self._conjugate, shared)
+        return scalars.total([times(bra, kets[state]) for state, bra in bras.items()])
+
+    @functools.cached_property
+    def _weights(self) -> dict[BasisState, Scalar]:
+        def square(amplitude: Scalar) -> Scalar:
+            value = scalars.times(self._conjugate(amplitude), amplitude)
+            return value.real if type(value) is complex else value
+
+        return _mapped(square, self._amplitudes)
+
+    @functools.cached_property
+    def _squared_norm(self) -> Scalar:
+        return scalars.total(self._weights.values())
+
+    def _relative(self, value: Scalar) -> Scalar:
+        """Divide by ⟨ψ|ψ⟩."""
+        if not self._squared_norm:
+            raise ValueError("the state is zero, so it cannot be normalised")
+        return scalars.divide(value, self._squared_norm)
+
+    def norm(self) -> Scalar:
+        """Return √⟨ψ|ψ⟩."""
+        return scalars.square_root(self._squared_norm)
+
+    def normalized(self) -> Self:
+        """Return the state divided by its norm."""
+        self._relative(1)
+        state: Self = self / self.norm()
+        if type(self._squared_norm) not in scalars.NATIVE and not getattr(
+            self._squared_norm, "is_Float", False
+        ):
+            state._set(_squared_norm=1)  # SymPy would take long to see that the sum is 1.
+        return state
+
+    def expect(self, operator: Operator | Scalar) -> Scalar:
+        """Return ⟨ψ| operator |ψ⟩ / ⟨ψ|ψ⟩."""
+        return self._relative(self.inner(self.__rmul__(Operator(operator))))
+
+    def _distribution(self, outcome: Callable[[BasisState], K]) -> dict[K, Scalar]:
+        """Return the Born probability of each value of a function of the basis state."""
+        self._relative(1)
+        weights = defaultdict(list)
+        for state, weight in self._weights.items():
+            weights[outcome(state)].append(weight)
+        return _mapped(self._relative, {key: scalars.total(x) for key, x in weights.items()})
+
+    def probabilities(
+        self, modes: Iterable[Operator] | None = None
+    ) -> dict[tuple[int, ...], Scalar]:
+        """Return the Born probability of each tuple of occupations of `modes`, or of all modes."""
+        keys = self._keys if modes is None else self._checked(modes)
+        check_memory(f"listing {len(keys)} modes", 8.0 * len(keys) * len(self), "give fewer modes")
+        empty = [0] * len(keys)
+        law = self._distribution(lambda state: tuple(map(occupations_of(state).get, keys, empty)))
+        return {outcome: law[outcome] for outcome in sorted(law)}
+
+    def sample(
+        self, size: int, modes: Iterable[Operator] | None = None, *, rng: RandomSource = None
+    ) -> Integers:
+        """Draw occupations by the Born rule: a row for each draw, and a column for each mode."""
+        law = self.probabilities(modes)
+        outcomes = np.array(list(law), dtype=np.int64)
+        size = check_count("size", size)
+        check_memory(f"size={size}", 8.0 * size * (outcomes.shape[1] + 2))
+        return outcomes[draw(law.values(), size, rng)]
+
+    def _where(self, condition: Callable[[BasisState], bool]) -> Self:
+        return self._with({state: x for state, x in self._amplitudes.items() if condition(state)})
+
+    def project(self, occupations: Mapping[Operator, int]) -> Self:
+        """Return the part of the state that has these occupations, without normalising it."""
+        counts = _read(occupations)
+        families_of(counts, self._families)
+        wanted, empty = list(counts.values()), [0] * len(counts)
+        return self._where(lambda s: list(map(occupations_of(s).get, counts, empty)) == wanted)
+
+    def measure(
+        self, modes: Iterable[Operator], *, rng: RandomSource = None
+    ) -> tuple[tuple[int, ...], Self]:
+        """Measure the occupations of `modes`; return them and the normalised state that is left."""
+        listed = list(map(Mode._of, self._checked(modes)))
+        outcome = tuple(self.sample(1, listed, rng=rng)[0].tolist())
+        return outcome, self.project(dict(zip(listed, outcome, strict=True))).normalized()
+
+    def _unit_floats(self) -> Amplitudes:
+        scale = scalars.square_root(scalars.times(self._relative(1), 1.0))
+        return _mapped(lambda x: scalars.to_number(scalars.times(x, scale)), self._amplitudes)
+
+    def density_matrix(
+        self, modes: Iterable[Operator], *, cutoff: Cutoff = None, exact: bool = False
+    ) -> Any:
+        """Return the reduced density matrix ρ of `modes`, in the basis of `Operator.to_sparse`.
+
+        Its signs make tr(ρ O) the expectation of any operator O on these modes. It is a NumPy
+        array, or with `exact` a SymPy matrix.
+        """
+        from qnet.fock import entanglement
+
+        basis = Basis(map(Mode._of, self._checked(modes)), cutoff, None)
+        basis.reserve(16.0 * min(basis.dimension, 2**200))
+        amplitudes = self._amplitudes if exact else self._unit_floats()
+        place = functools.cache(basis.locate)
+        entries = [
+            (place(kept)[0], rest, place(kept)[1] * amplitude)
+            for kept, rest, amplitude in entanglement.bipartition(amplitudes, basis.position)
+        ]
+        if not exact:
+            matrix = entanglement.coefficient_matrix(entries, basis.dimension)
+            return (matrix @ matrix.conj().T).toarray()
+        import sympy
+
+        self._relative(1)
+        elements = _mapped(self._relative, entanglement.exact_density(entries, self._conjugate))
+        return sympy.ImmutableSparseMatrix(basis.dimension, basis.dimension, elements)
+
+    def entanglement_entropy(self, modes: Iterable[Operator]) -> float:
+        """Return −tr ρ ln ρ in nats, where ρ is the reduced density matrix of `modes`."""
+        from qnet.fock import entanglement
+
+        weights = entanglement.schmidt_weights(self._unit_floats(), set(self._checked(modes)))
+        # The largest weight may round to 1, so its logarithm is taken from the others.
+        rest = weights[1:]
+        return float(-rest @ np.log(rest) - weights[0] * np.log1p(-rest.sum())) + 0.0
+
+    def to_vector(
+        self, modes: Iterable[Operator], *, cutoff: Cutoff = None, particles: Particles = None
+    ) -> Any:
+        """Return the amplitudes as an array, in the basis of `Operator.to_sparse`."""
+        basis = Basis(modes, cutoff, particles)
+        basis.require(self)
+        basis.reserve(16)
+        values = _mapped(scalars.to_number, self._amplitudes)
+        vector = np.zeros(
+            basis.dimension, complex if complex in map(type, values.values()) else float
+        )
+        for state, value in values.items():
+            index, sign = basis.locate(state)
+            vector[index] = sign * value
+        return vector
+
+    @staticmethod
+    def from_vector(
+        vector: ArrayLike,
+        modes: Iterable[Operator],
+        *,
+        cutoff: Cutoff = None,
+        particles: Particles = None,
+    ) -> "FockState":
+        """Return the state with these amplitudes in the basis of `Operator.to_sparse`."""
+        basis, values = Basis(modes, cutoff, particles), np.asarray(vector)
+        if values.shape not in ((basis.dimension,), (basis.dimension, 1)):
+            raise ValueError(f"vector must have {basis.dimension} values, not shape {values.shape}")
+        amplitudes = {}
+        for filling, value in zip(basis.fillings, values.ravel().tolist(), strict=True):
+            if value := scalars.as_scalar(value, "each of vector"):
+                state = basis.state(filling)
+                amplitudes[state] = scalars.times(value, basis.sign(state))
+        return FockState._trusted(_amplitudes=amplitudes, _families=basis.families)
+
+    def to_qutip(
+        self, modes: Iterable[Operator], *, cutoff: Cutoff = None, particles: Particles = None
+    ) -> Any:
+        """Return the array of `to_vector` as a QuTiP ket."""
+        from qnet.fock import convert
+
+        listed = list(modes)
+        vector = self.to_vector(listed, cutoff=cutoff, particles=particles)
+        return convert.to_qutip(vector, Basis(listed, cutoff, particles))
+
+    def __repr__(self) -> str:
+        return printing.TEXT.state(self._amplitudes)
+
+    def _repr_latex_(self) -> str:
+        return f"${printing.LATEX.state(self._amplitudes)}$"
+
+
+def draw(probabilities: Iterable[Scalar], size: int, rng: RandomSource) -> Integers:
+    """Draw indices with these probabilities, which may be exact."""
+    law = np.real([scalars.to_number(probability) for probability in probabilities])
+    return as_generator(rng).choice(len(law), size, p=law / law.sum())
+
+
+def vacuum() -> FockState:
+    """Return |0⟩, the state in which every mode of every family is empty."""
+    return FockState._trusted(_amplitudes={EMPTY: 1}, _families={})

@@ -1,0 +1,208 @@
+import math
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+
+import qnet
+from qnet import Operator, anticommutator, commutator, number, projector, vacuum
+from qnet.fock import equality, polynomials
+from qnet.testing import coefficients, fock_states, operators
+from qnet.testing.fock import MIXED_MODES
+from tests.fock import oracle
+
+c, b = qnet.Fermion("c"), qnet.Boson("b")
+g, beta = sympy.symbols("g beta", positive=True)
+HALF = Fraction(1, 2)
+FAMILIES = [
+    c,
+    b,
+    *(qnet.Boson("d", levels=levels) for levels in (2, 3, 8, 9, 12)),
+    *(qnet.FlavoredOscillator("d", flavor=s) for s in (0, HALF, 1, 3, -1, -1 / 3, -1 / 10)),
+]
+exact = operators(values=coefficients(symbolic=True))
+with_functions = operators([c(0), b(0), *MIXED_MODES[4:6]], functions=True, max_terms=2)
+
+
+@given(st.sampled_from(MIXED_MODES), st.sampled_from(MIXED_MODES))
+def test_commutation_relations(x, y):
+    both_fermions = x.family.anticommuting and y.family.anticommuting
+    bracket = anticommutator if both_fermions else commutator
+    assert bracket(x, y) == 0
+    if x != y:
+        assert bracket(x, y.dag()) == 0
+    elif x.family.levels is None:
+        s = x.family.slope
+        assert bracket(x, x.dag()) == s + (1 - s) * projector(x, 0)
+    elif both_fermions:
+        assert bracket(x, x.dag()) == 1
+    assert commutator(number(x), y.dag()) == (y.dag() if x == y else 0)
+
+
+@given(exact, exact, exact)
+def test_products_are_associative_and_distributive(x, y, z):
+    assert (x * y) * z == x * (y * z)
+    assert x * (y - z) == x * y - x * z
+
+
+@given(exact, exact)
+def test_adjoint_reverses_products(x, y):
+    assert (x * y).dag() == y.dag() * x.dag()
+    assert x.dag().dag() == x
+
+
+@given(exact, exact, exact)
+def test_jacobi_identity(x, y, z):
+    cycle = [(x, y, z), (y, z, x), (z, x, y)]
+    assert sum(commutator(p, commutator(q, r)) for p, q, r in cycle) == 0
+
+
+@given(with_functions, with_functions, with_functions)
+def test_functions_of_occupations_keep_the_laws(x, y, z):
+    assert (x * y) * z == x * (y * z)
+    assert (x * y).dag() == y.dag() * x.dag()
+    assert x * y != x * y + projector(b(0), 3) * (1 + number(b(0))) ** -1
+
+
+@given(exact | with_functions, exact | with_functions, fock_states(), fock_states())
+def test_algebra_and_action_on_states_agree(x, y, psi, phi):
+    assert (x * y) * psi == x * (y * psi)
+    assert sympy.expand(phi.inner(x * psi) - (x.dag() * phi).inner(psi)) == 0
+    assert x.vacuum_expectation() == vacuum().inner(x * vacuum())
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=repr)
+@given(word=oracle.words([0], 7))
+def test_one_mode_matches_its_ladder_matrices(family, word):
+    modes = [family(0)]
+    matrix = oracle.operator_of(word, modes, Operator(1)).to_sparse(modes, cutoff=9)
+    np.testing.assert_allclose(matrix.toarray(), oracle.matrix_of(word, modes, 9), atol=1e-9)
+
+
+@given(operators(max_terms=6), operators(max_terms=6))
+def test_packed_and_plain_products_agree(x, y):
+    products = []
+    for threshold in (2, math.inf):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(polynomials, "_PACK_FROM_PAIRS", threshold)
+            products.append((x * y * x).terms())
+    assert products[0] == products[1]
+
+
+@given(exact | with_functions)
+def test_operator_is_a_value(x):
+    assert pickle.loads(pickle.dumps(x)) == x
+    assert hash(x + c(5) - c(5)) == hash(x)
+    assert sum(value * product for value, product in x.terms()) == x
+    assert repr(x)
+    assert x._repr_latex_().count("{") == x._repr_latex_().count("}")
+    with pytest.raises(AttributeError):
+        x.name = 1
+
+
+def test_faults_of_other_tools():
+    n0, n1 = number(c(0)), number(c(1))
+    assert n0 * n1 == n1 * n0
+    assert [value for value, _ in (n0 + 1e-12 * n1).terms()] == [1, 1e-12]
+    assert n0 + 1e-12 * n1 != n0
+    assert ((n0 / 3 + n0 * HALF) * (n1 * Fraction(2, 7))).terms()[0][0] == Fraction(5, 21)
+    assert c(0) * c(1) + c(1) * c(0) == 0
+    x, f = b(0), c(0)
+    assert g * x * f * x.dag() * f.dag() == g * (1 + x.dag() * x) * (1 - f.dag() * f)
+    assert x * (x.dag() + x) == x * x.dag() + x * x == 1 + x.dag() * x + x**2
+
+
+@pytest.mark.parametrize("levels", [2, 3, 8, 9, 40, 10**6])
+def test_cut_off_boson_is_not_a_boson(levels):
+    d = qnet.Boson("d", levels=levels)()
+    assert commutator(d, d.dag()) == 1 - levels * projector(d, levels - 1) != 1
+    if levels < 100:
+        assert d**levels == 0 != d ** (levels - 1)
+        assert sum(projector(d, level) for level in range(levels)) == 1
+        top = d.dag() ** (levels - 1) * d ** (levels - 1)
+        assert top == math.factorial(levels - 1) * projector(d, levels - 1)
+
+
+def test_equality_sees_through_functions():
+    n, m = number(b(0)), number(c(0))
+    assert m**HALF == m
+    assert hash(m**HALF * c(1)) == hash(m * c(1))
+    assert (-beta * m).apply_function(sympy.exp) == 1 + (sympy.exp(-beta) - 1) * m
+    assert (1 + n + m) ** -1 * (1 + n + m) == 1
+    assert n**HALF * b(0).dag() == b(0).dag() * (n + 1) ** HALF != b(0).dag() * n**HALF
+    phase = (n + 1) ** -HALF * b(0)
+    assert phase * phase.dag() == 1
+    assert phase.dag() * phase == 1 - projector(b(0), 0)
+    heat = (-beta * n).apply_function(sympy.exp)
+    assert heat * b(0).dag() * (beta * n).apply_function(sympy.exp) == sympy.exp(-beta) * b(0).dag()
+    assert heat.subs(beta, 0) == 1
+    assert n.apply_function(lambda x: sympy.KroneckerDelta(x, 30)) != 0
+
+
+def test_undecided_equality_is_an_error_and_not_a_guess(monkeypatch):
+    monkeypatch.setattr(equality, "MAX_WORK", 5000)
+    z = 1 + sum(2**i * number(c(i)) for i in range(20))
+    assert z**-1 * z != 2
+    with pytest.raises(ValueError, match="cannot decide"):
+        _ = z**-1 * z == 1
+
+
+def test_function_needs_a_value_only_where_its_term_acts():
+    n = number(b(0))
+    assert b(0) * n**-HALF * vacuum() == 0
+    with pytest.raises(ValueError, match="no value"):
+        n**-HALF * vacuum()
+
+
+def test_coefficients():
+    x = c(0)
+    assert (g + 1) ** 2 * x == (g**2 + 2 * g + 1) * x
+    assert x / (1 + g) + g * x / (1 + g) == x != x / (1 + g)
+    assert (g * x + beta).subs({g: beta, beta: 2}) == beta * x + 2
+    assert (1j * x).dag() == -1j * x.dag()
+    assert np.float64(2) * x == np.int32(2) * x == 2 * x
+    assert sympy.sqrt(6) * x * sympy.sqrt(10) == 2 * sympy.sqrt(15) * x
+    assert (1e-200 * x + c(1)) * (1e-200 * x.dag() + c(1)) != 1e-200 * (x - x.dag()) * c(1)
+    assert (0.1 * x + 0.2 * x).isclose(0.3 * x)
+    assert not (0.1 * x).isclose(0.1001 * x)
+    assert (x + 1e-13 * c(1)).chop() == x
+    assert hash(Operator(2)) == hash(2)
+
+
+def test_printing():
+    d = qnet.FlavoredOscillator("d", flavor=HALF)(2, "a")
+    assert repr(c(1) * c(0).dag() / 2 + (g + 1) * b(0).dag() ** 2) == (
+        "(g + 1) b†(0)^2 - 1/2 c†(0) c(1)"
+    )
+    assert repr(number(c(0)) * number(c(1))) == "c†(0) c†(1) c(1) c(0)"
+    assert repr(d * d.dag()) == "1 + 1/2 n[d(2, 'a')]"
+    assert repr(b(0) * number(b(0)) ** -HALF) == "b(0) 1/sqrt(b†(0) b(0))"
+    assert (c(0).dag() * c(1))._repr_latex_() == r"$c^\dagger_{0} c_{1}$"
+    long = repr(Operator.sum(c(i) for i in range(5000)))
+    assert len(long) < 200
+    assert "5000 terms" in long
+
+
+@pytest.mark.parametrize(
+    ("build", "error", "words"),
+    [
+        (lambda: c(0) * qnet.Boson("c")(1), ValueError, "two kinds"),
+        (lambda: b(0) + qnet.Boson("b", levels=3)(0), ValueError, "two kinds"),
+        (lambda: qnet.Boson("c")(0) * (c(0).dag() * vacuum()), ValueError, "two kinds"),
+        (lambda: c(0) * math.nan, ValueError, "finite"),
+        (lambda: c(0) * sympy.oo, ValueError, "finite"),
+        (lambda: c(0) + "1", TypeError, "unsupported"),
+        (lambda: c(0) / 0, ZeroDivisionError, "zero"),
+        (lambda: b(0) ** -1, ValueError, "occupations"),
+        (lambda: number(b(0)).apply_function(math.exp), TypeError, "sympy.exp"),
+        (lambda: number(c(0).dag()), TypeError, "annihilation"),
+        (lambda: projector(b(0), -1), ValueError, "occupation"),
+    ],
+)
+def test_mistakes_are_named(build, error, words):
+    with pytest.raises(error, match=words):
+        build()
