@@ -1,5 +1,6 @@
 """The temperature of a real network."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -112,6 +113,18 @@ class BetaFit(Value):
             "beta_max": self.beta_max,
             "curve": {"beta": self._betas.tolist(), "clustering": self._clusterings.tolist()},
         }
+
+    def __str__(self) -> str:
+        if self.verdict == "no_geometry":
+            return "no geometry: no more clustered than chance"
+        if self.interval is None:
+            return f"above range: more clustered than at β = {self.beta_max:g}"
+        low, high = self.interval
+        # Enough decimals to give the interval's narrower half two digits.
+        half = min(self.beta - low, high - self.beta) if self.beta else 0
+        digits = min(max(1 - math.floor(math.log10(half or 0.1)), 1), 4)
+        top = f"{high:.{digits}f}" if high <= self.beta_max else f"over {self.beta_max:g}"
+        return f"β = {self.beta:.{digits}f} (95%: {low:.{digits}f} to {top})"
 
     def __repr__(self) -> str:
         if self.interval is None:

@@ -1,0 +1,72 @@
+"""Rewiring: the cost of an attempt beside igraph's, and the way to equilibrium at β = 2.
+
+python benchmarks/rewiring.py [--full]      --full also runs n = 10⁶ to convergence
+"""
+
+import sys
+import time
+from functools import partial
+
+from _timing import header, race, row
+
+# isort: split
+import numpy as np
+
+import qnet
+
+
+def random_graph(n):
+    """Return a graph of mean degree 10 whose numbering says nothing of its angles."""
+    graph = qnet.S1Ensemble(n=n, beta=0, mean_degree=10).sample(rng=1, workers=1)
+    return qnet.Graph(graph.edges, n)
+
+
+def attempts(n, sweeps=4):
+    """Time whole calls. igraph gets one sweep, which is enough to hide its setting up."""
+    graph = random_graph(n)
+    ends = graph.edges.size
+    cases = [("uniform", 0), ("uniform", 2), ("local", 0), ("local", 2)]
+    jobs = [partial(qnet.rewire, graph, b, moves=m, sweeps=sweeps, rng=1) for m, b in cases]
+    peer, *ours = race(partial(graph.to_igraph().rewire, ends), *jobs, rounds=1 if n > 1e5 else 3)
+    for (moves, beta), seconds in zip(cases, ours, strict=True):
+        cost = seconds / sweeps
+        row(n, moves, beta, 1e9 * cost / ends, 1e9 * peer / ends, peer / cost)
+
+
+def arrival(trace, settled):
+    """Return the first sweep whose energy is within one fluctuation of equilibrium."""
+    return int(np.flatnonzero(trace < settled.mean() + settled.std())[0]) + 1
+
+
+def relax(n, moves):
+    """Print and return the sweeps and seconds to equilibrium from a random graph."""
+    graph, start = random_graph(n), time.process_time()
+    sweeps = 2 * n if moves == "uniform" else None
+    run = qnet.rewire(graph, 2, moves=moves, sweeps=sweeps, rng=1)
+    seconds = time.process_time() - start
+    reference = run if moves == "local" else qnet.rewire(run.graph, 2, rng=1)
+    needed = arrival(run.trace, reference.trace[reference.sweeps // 2 :])
+    stopped = (run.sweeps, seconds) if moves == "local" else ("", "")
+    row(n, moves, needed, seconds * needed / run.sweeps, *stopped)
+    return needed, seconds * needed / run.sweeps
+
+
+if __name__ == "__main__":
+    qnet.rewire(random_graph(100), 2)
+    header("n", "moves", "β", "qnet, ns an attempt", "igraph, ns an attempt", "ratio")
+    for n in (10**5, 10**6):
+        attempts(n)
+
+    header("n", "moves", "sweeps to equilibrium", "s", "sweeps until `converged`", "s")
+    small = [500, 1000, 2000, 4000]
+    uniform = np.array([relax(n, "uniform") for n in small])
+    sizes = [10**3, 10**4, 10**5] + [10**6] * ("--full" in sys.argv)
+    local = {n: relax(n, "local") for n in sizes}
+    # Sweeps in proportion to n, each in proportion to n. Cache misses would only add to this.
+    per_node = np.mean(uniform[:, 0] / small)
+    seconds = np.mean(uniform[:, 1] / np.square(small)) * 1e10
+    print(
+        f"\nUniform moves need {per_node:.2f} n sweeps. Extrapolated to n = 10⁵, local moves are "
+        f"{per_node * 1e5 / local[10**5][0]:.0f} times sooner in sweeps "
+        f"and {seconds / local[10**5][1]:.0f} times in seconds."
+    )

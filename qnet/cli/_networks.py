@@ -1,0 +1,37 @@
+"""Reading the network that a command is given."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from qnet.cli._targets import is_archive
+
+if TYPE_CHECKING:
+    from qnet.graph.core import Graph
+
+Columns = Annotated[
+    str | None,
+    typer.Option(metavar="A,B", help="The two node columns: names, or positions from 0."),
+]
+BetaMax = Annotated[float, typer.Option(help="The top of the range of β that a fit searches.")]
+
+
+def parse_columns(text: str | None) -> Any:
+    """Return the `columns` of `read_graph` that --columns stands for."""
+    if text is None:
+        return None
+    names = [name.strip() for name in text.split(",")]
+    if len(names) != 2 or not all(names):
+        raise ValueError(f"--columns must be two names or positions, as in 1,2, not {text!r}")
+    return [int(name) for name in names] if all(map(str.isdecimal, names)) else names
+
+
+def read_network(path: Path, columns: Any) -> "Graph":
+    """Return the graph in a network file, or in a saved graph or history."""
+    import qnet
+
+    if not is_archive(path):
+        return qnet.read_graph(path, columns)
+    saved = qnet.load(path)
+    return saved if isinstance(saved, qnet.Graph) else saved.graph

@@ -1,0 +1,91 @@
+"""`qnet rewire`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from qnet._checks import check_beta, check_choice, check_count
+from qnet._random import seeded_generator
+from qnet.cli._networks import BetaMax, Columns, parse_columns, read_network
+from qnet.cli._output import AsJson, Seed, Workers, count, report
+from qnet.cli._targets import check_targets, is_archive
+
+Sweeps = Annotated[
+    int | None,
+    typer.Option(parser=count, metavar="N", help="The length of a run; by default to convergence."),
+]
+MaxSweeps = Annotated[
+    int | None, typer.Option(parser=count, metavar="N", help="Where to give up on convergence.")
+]
+
+
+def rewire(
+    file: Annotated[Path, typer.Argument(help="A network, in any format that infer reads.")],
+    beta: Annotated[
+        float | None, typer.Option(help="The inverse temperature; by default the fitted one.")
+    ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(help="Write the graph: .npz or .graphml, or as links alone .csv, .tsv, .txt."),
+    ] = None,
+    copies: Annotated[
+        int, typer.Option("--count", help="How many graphs; their files are numbered from 1.")
+    ] = 1,
+    columns: Columns = None,
+    moves: Annotated[str, typer.Option(help="The proposals: local or uniform.")] = "local",
+    sweeps: Sweeps = None,
+    max_sweeps: MaxSweeps = None,
+    beta_max: BetaMax = 10,
+    seed: Seed = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make surrogates of a network: the same degrees, at its own β or another."""
+    import qnet
+    from qnet.ensemble.rewiring_chain import draw_angles
+
+    check_targets(save, None)
+    check_choice("--moves", moves, ["local", "uniform"])
+    check_count("--count", copies, minimum=1)
+    check_beta(beta or 0, "--beta")
+    generator, seed = seeded_generator(seed)
+    graph = read_network(file, parse_columns(columns))
+    fitted = beta is None
+    if beta is None:
+        fit = qnet.infer_beta(graph, beta_max=beta_max, rng=generator, workers=workers)
+        if (beta := fit.beta) is None:
+            raise ValueError(f"{file}: {fit}; choose a temperature with --beta")
+
+    clustered = graph.degrees.max(initial=0) >= 2
+    record = {"file": str(file), "beta": beta, "fitted": fitted, "moves": moves, "seed": seed}
+    options: dict[str, Any] = {"moves": moves, "sweeps": sweeps, "max_sweeps": max_sweeps}
+    surrogates = []
+    for number in range(1, copies + 1):
+        # A fitted β holds for random angles, and not for any that the file carries.
+        theta = draw_angles(graph, generator) if fitted else None
+        run = qnet.rewire(graph, beta, theta=theta, rng=generator, **options)
+        path = save if save is None or copies == 1 else _numbered(save, number, copies)
+        outcome = {"sweeps": run.sweeps, "accepted": run.accepted, "converged": run.converged}
+        if path is not None and is_archive(path):
+            qnet.save(run.graph, path, metadata=record | outcome | {"number": number})
+        elif path is not None:
+            qnet.write_graph(run.graph, path)
+        clustering = qnet.mean_clustering(run.graph) if clustered else None
+        surrogates.append(outcome | {"rewired_clustering": clustering, "saved": path})
+
+    summary = record | {"nodes": graph.n, "links": len(graph.edges)}
+    summary["clustering"] = qnet.mean_clustering(graph) if clustered else None
+    if as_json:
+        report(summary | {"surrogates": surrogates}, as_json)
+        return
+    report(summary, as_json)
+    for surrogate in surrogates:
+        print()
+        report(surrogate, as_json)
+
+
+def _numbered(path: Path, number: int, last: int) -> Path:
+    """Return out-01.csv.gz for out.csv.gz."""
+    suffix = "".join(path.suffixes[-2 if path.suffix.lower() in (".gz", ".bz2", ".xz") else -1 :])
+    return path.with_name(f"{path.name.removesuffix(suffix)}-{number:0{len(str(last))}}{suffix}")

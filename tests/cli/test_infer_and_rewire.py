@@ -1,0 +1,95 @@
+import json
+
+import networkx as nx
+import pytest
+
+import qnet
+
+
+@pytest.fixture
+def network(tmp_path):
+    path = tmp_path / "network.csv"
+    links = nx.watts_strogatz_graph(100, 6, 0.3, seed=1).edges
+    path.write_text("source,target\n" + "".join(f"n{i},n{j}\n" for i, j in links))
+    return path
+
+
+@pytest.fixture
+def ring(tmp_path):
+    path = tmp_path / "ring.txt"
+    path.write_text("".join(f"{i} {(i + 1) % 20}\n" for i in range(20)))
+    return path
+
+
+def degrees(graph):
+    return dict(zip(graph.labels, graph.degrees, strict=True))
+
+
+def test_infer_prints_a_row_for_each_file_and_draws_them(command, network, ring, tmp_path):
+    picture = tmp_path / "curves.png"
+    status, output, errors = command("infer", network, ring, "--seed", 1, "--plot", picture)
+    _, fitted, flat, seed = output.splitlines()
+    assert (status, errors, seed) == (0, [], "seed 1")
+    assert fitted.endswith(f"{qnet.infer_beta(qnet.read_graph(network), rng=1)}, above 1")
+    assert "no geometry" in flat
+    assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_bad_file_does_not_lose_the_others(command, network, tmp_path):
+    (tmp_path / "pair.txt").write_text("1 2\n")
+    files = tmp_path / "missing.csv", tmp_path / "pair.txt", network
+    status, output, errors = command("infer", *files, "--json")
+    missing, pair, good = json.loads(output)
+    assert status == 1
+    assert ["missing.csv" in errors[0], "pair.txt" in errors[1], len(errors)] == [True, True, 2]
+    assert "No such file" in missing["error"]
+    assert "no clustering" in pair["error"]
+    fit = qnet.infer_beta(qnet.read_graph(network), rng=good["seed"])
+    assert (good["beta"], tuple(good["interval"]), good["links"]) == (fit.beta, fit.interval, 300)
+
+
+@pytest.mark.filterwarnings("ignore::qnet.ReductionWarning")
+@pytest.mark.parametrize("columns", ["1,2", "left, right"])
+def test_columns_are_given_by_position_or_name(command, tmp_path, columns):
+    path = tmp_path / "layers.csv"
+    path.write_text("layer,left,right\n" + "".join(f"x,{i},{i + 1}\n" for i in range(9)))
+    (record,) = json.loads(command("infer", path, "--columns", columns, "--json")[1])
+    assert (record["nodes"], record["links"]) == (10, 9)
+
+
+def test_rewire_writes_surrogates_at_the_fitted_beta(command, network, tmp_path):
+    words = "rewire", network, "--count", 2, "--save", tmp_path / "a.b.csv.gz", "--seed", 1
+    summary, graph = json.loads(command(*words, "--json")[1]), qnet.read_graph(network)
+    assert summary["beta"] == qnet.infer_beta(graph, rng=1).beta
+    first, second = (qnet.read_graph(tmp_path / f"a.b-{number}.csv.gz") for number in (1, 2))
+    assert degrees(first) == degrees(second) == degrees(graph)
+    assert first != second
+    assert summary["surrogates"][1]["rewired_clustering"] == qnet.mean_clustering(second)
+
+
+def test_a_saved_run_goes_on_with_its_own_angles(command, ring, tmp_path):
+    first, second = tmp_path / "first.npz", tmp_path / "second.npz"
+    status, output, _ = command("rewire", ring, "--beta", 2, "--sweeps", 5, "--save", first)
+    assert (status, "converged           False" in output) == (0, True)
+    assert qnet.saved_metadata(first)["metadata"]["beta"] == 2
+    command("rewire", first, "--beta", 2, "--save", second)
+    assert (qnet.load(first).node_data["theta"] == qnet.load(second).node_data["theta"]).all()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["rewire"], "no geometry"),
+        (["rewire", "--beta", -1], "--beta"),
+        (["rewire", "--count", 0], "--count"),
+        (["rewire", "--moves", "far"], "--moves"),
+        (["rewire", "--save", "out.xyz"], "xyz"),
+        (["infer", "--columns", "1"], "--columns"),
+        (["infer", "--beta-max", 0], "beta_max"),
+        (["infer", "--plot", "out.xyz"], "xyz"),
+    ],
+)
+def test_a_mistake_gets_one_line(command, ring, words, message):
+    status, output, (line,) = command(*words, ring)
+    assert (status, output) == (1, "")
+    assert message in line
