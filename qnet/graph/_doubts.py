@@ -55,8 +55,10 @@ def _rival_columns(values: dict[int, list[str]]) -> tuple[int, int] | None:
         if kinds[pair[0]] == kinds[pair[1]] or pair in ((a, b), (b, others[0]))
     }
     own = shares.pop((a, b))
-    rival = max(shares, key=shares.__getitem__)
     links = list(zip(values[a], values[b], strict=True))
+    if len(links) < 10 and len(values) == 3 and kinds[others[0]] != "text":
+        shares.pop((a, others[0]), None)  # A few weights match a few nodes by chance.
+    rival = max(shares, key=shares.__getitem__)
     tidy = len(set(links)) == len(links) and all(u != v for u, v in links)
     fewest, most = sorted([sizes[a], sizes[b]])
     # A layer or a relation has few values, and a row number has no repeats.
@@ -75,12 +77,12 @@ def check_columns(text: bytes, layout: Layout, table: Table) -> None:
     rows = len(table.lines)
     start = [row.fields for row in layout.rows]
     cells = [field for fields in start for field in fields[1:]]
-    if rows > 2 and layout.width - rows in (0, 1) and all(map(is_number, cells)):
-        if 4 * sum(not field.strip("0.,") for field in cells) >= len(cells):
-            raise ValueError(
-                "this looks like an adjacency matrix, which as_graph takes as a SciPy sparse "
-                f"matrix; if it is an edge list, pass {name_them(*layout.ends)}"
-            )
+    square = rows > 2 and layout.width - rows in (0, 1) and all(map(is_number, cells))
+    if square and 4 * sum(not field.strip("0.,") for field in cells) >= len(cells):
+        raise ValueError(
+            "this looks like an adjacency matrix, which as_graph takes as a SciPy sparse "
+            f"matrix; if it is an edge list, pass {name_them(*layout.ends)}"
+        )
     if len(start[0]) == 2 and all(field.isdecimal() for fields in start for field in fields[:2]):
         nodes, links = (int(field[:18]) for field in start[0])
         largest = max(int(field[:18]) for fields in start[1:] or start for field in fields[:2])
@@ -154,9 +156,8 @@ def stray_row(pairs: Integers, labels: Any, *, first: bool) -> int | None:
 
 def check_spelling(labels: Any) -> None:
     """Refuse labels such as "7" and "7.0", which a table library makes of one node."""
-    if pc.any(pc.ends_with(labels, ".0")).as_py():
-        if pc.all(pc.match_substring_regex(labels, f"^{NUMBER}$")).as_py():
-            stems = pc.utf8_slice_codeunits(labels.filter(pc.ends_with(labels, ".0")), 0, -2)
-            twins = stems.filter(pc.is_in(stems, labels))
-            if len(twins):
-                raise ValueError(f"the labels {twins[0]} and {twins[0]}.0 both occur; use one form")
+    stems = pc.utf8_slice_codeunits(labels.filter(pc.ends_with(labels, ".0")), 0, -2)
+    if len(stems) and pc.all(pc.match_substring_regex(labels, f"^{NUMBER}$")).as_py():
+        twins = stems.filter(pc.is_in(stems, labels))
+        if len(twins):
+            raise ValueError(f"the labels {twins[0]} and {twins[0]}.0 both occur; use one form")

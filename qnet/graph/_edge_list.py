@@ -23,43 +23,41 @@ from qnet.graph._table import (
 from qnet.graph.convert import Reduced
 from qnet.graph.core import Graph
 
-LABEL_COLUMNS = ("source", "target")
-INDEX_COLUMNS = ("source_index", "target_index")
 # What a spreadsheet would run. `write_graph` puts one more apostrophe in front of it.
 FORMULA = r"'*(?:[\t\n]|\s*(?:[=+@]|-(?:\d*\D|$)))"
 
 
-def _body(text: bytes, layout: Layout, places: set[int], *, trim: bool = True) -> Table:
-    line = layout.rows[0].line
+def _body(text: bytes, line: int, separator: str, places: set[int], *, trim: bool = True) -> Table:
     start = 0
     for _ in range(line - 1):
-        start = text.index(b"\n", start) + 1
-    return split_table(text[start:], layout.separator, places, line, trim=trim)
+        start = text.find(b"\n", start) + 1 or len(text)
+    return split_table(text[start:], separator, places, line, trim=trim)
 
 
-def _read_indexed(text: bytes, layout: Layout) -> Reduced | None:
+def _read_indexed(text: bytes) -> Reduced | None:
     """Read what `write_graph` wrote, unless an edit has put indices and labels at odds."""
-    names = [name.casefold() for name in layout.header.fields] if layout.header else []
-    if [name for name in names if name != "#"] not in (
-        [*INDEX_COLUMNS],
-        [*LABEL_COLUMNS, *INDEX_COLUMNS],
-    ):
+    labels_first = rb"source(?P<gap>[ \t,;])target(?P=gap)(?:# )?"
+    header = re.match(rb"(?:# )?(?:%b)?source_index([ \t,;])target_index\n" % labels_first, text)
+    if not header or not text.endswith(b"\n"):
         return None
-    if not layout.rows:
+    if header.end() == len(text):
         return Graph([]), []
-    table = _body(text, layout, set(range(len(names))), trim=False)
-    _doubts.check_complete(text, layout, table)
-    linked = filled(table.columns[len(names) - 1])
+    separator = header[2].decode()
+    width = header[0].removeprefix(b"# ").count(header[2]) + 1
+    table = _body(text, 2, separator, set(range(width)), trim=False)
+    linked = filled(table.columns[width - 1])
+    if width == 5:  # "a b # 0 1" is a link, and "c # 2" is a node.
+        table.columns[3] = pc.if_else(linked, table.columns[3], table.columns[2])
 
     def both_ends(place: int) -> Any:
         seconds = table.columns[place + 1].filter(linked)
         return pa.chunked_array(table.columns[place].chunks + seconds.chunks, pa.string())
 
-    nodes = whole_numbers(both_ends(len(names) - 2))
+    nodes = whole_numbers(both_ends(width - 2))
     if nodes is None or nodes.max() >= len(nodes) or not np.bincount(nodes).all():
         return None
     n, labels = int(nodes.max()) + 1, None
-    if len(names) > 2:
+    if width > 2:
         written, mention = both_ends(0), np.empty(n, np.int64)
         mention[nodes] = np.arange(len(nodes))
         labels = written.take(mention)
@@ -72,7 +70,7 @@ def _read_indexed(text: bytes, layout: Layout) -> Reduced | None:
 
 
 def _check_rows(text: bytes, layout: Layout, table: Table, *, chosen: bool) -> None:
-    """Refuse rows that do not fit the header, and drop its repeats, as in files that were joined."""
+    """Refuse rows that do not fit the header, and drop its repeats, as in joined files."""
     if layout.header and layout.aligned:
         names = layout.header.fields
         ends = [(table.columns[p], names[p]) for p in layout.ends if p < len(names)]
@@ -83,8 +81,8 @@ def _check_rows(text: bytes, layout: Layout, table: Table, *, chosen: bool) -> N
         if not chosen and wide.any() and (wide := wide & ~flags(pc.starts_with(extra, "#"))).any():
             line = table.lines[wide.argmax()]
             raise ValueError(
-                f"line {line}, {line_text(text, line)}, has more fields than the header; put quotes "
-                f"around labels that hold the separator, or pass {name_them(*layout.ends)}"
+                f"line {line}, {line_text(text, line)}, has more fields than the header; put "
+                f"quotes around labels that hold the separator, or pass {name_them(*layout.ends)}"
             )
     if not len(table.lines):
         raise ValueError("there are no links, only comments or a header")
@@ -124,7 +122,7 @@ def _check_header(text: bytes, layout: Layout, labels: Any) -> None:
         if recurs and not is_surely_header(names):
             raise ValueError(
                 f"line {header.line}, {line_text(text, header.line)}, may be a header or a link. "
-                f"If it is the header, pass {name_them(*names[:1], names[-1])}; if not, put a "
+                f"If it is the header, pass {name_them(names[0], names[-1])}; if not, put a "
                 "header with 'source' and 'target' above it"
             )
 
@@ -148,9 +146,9 @@ def _ignored(layout: Layout) -> list[str]:
 
 def read_edge_list(text: bytes, columns: Columns | None) -> Reduced:
     """Return the graph of an edge list, and notes on what was reduced."""
-    layout = find_layout(text, columns)
-    if columns is None and (indexed := _read_indexed(text, layout)):
+    if columns is None and (indexed := _read_indexed(text)):
         return indexed
+    layout = find_layout(text, columns)
     if not layout.rows:
         raise ValueError("there are no links, only comments or a header")
     konect = re.match(r"% (a?sym|bip)\b", layout.preamble)
@@ -160,7 +158,7 @@ def read_edge_list(text: bytes, columns: Columns | None) -> Reduced:
         places |= {*layout.used[: _doubts.RIVAL_COLUMNS], max(layout.ends) + 1}
     if layout.header and layout.aligned:
         places.add(len(layout.header.fields))
-    table = _body(text, layout, places)
+    table = _body(text, layout.rows[0].line, layout.separator, places)
     _check_rows(text, layout, table, chosen=columns is not None)
     _doubts.check_complete(text, layout, table)
     if in_doubt:

@@ -146,14 +146,20 @@ def read_graphml(contents: bytes) -> Reduced:
     peer = _parse(contents, "GraphML")
     if "id" not in peer.vs.attributes():
         peer.vs["id"] = _counting_labels(peer.vcount())
+    # igraph leaves "&" escaped in XML attributes.
+    peer.vs["id"] = [name.replace("&#38;", "&") for name in peer.vs["id"]]
+    for name in [name for name in peer.vs.attributes() if "&#38;" in name]:
+        peer.vs[name.replace("&#38;", "&")] = peer.vs[name]
+        del peer.vs[name]
     if GRAPHML_NOTE not in peer.attributes():
         counted = peer.vs["id"] == [f"n{node}" for node in range(peer.vcount())]
         return _labelled(peer, ["name", "id"] if counted else ["id"])
     try:
         note = json.loads(peer[GRAPHML_NOTE])
-        labels = peer.vs[note["labels"]]
-        kept = {name: peer.vs[key] if labels else [] for name, key, _ in note["data"]}
-        data = {name: np.array(kept[name], object).astype(kind) for name, _, kind in note["data"]}
+        labels = ["" if name == note["empty"] else name for name in peer.vs["id"]]
+        data = {}
+        for name, key, kind in note["data"]:
+            data[name] = np.array(peer.vs[key] if labels else [], object).astype(kind)
     except (KeyError, TypeError, ValueError):  # Another program has changed the attributes.
         return _labelled(peer, ["id"])
     graph, notes = from_igraph(peer, [])

@@ -175,18 +175,20 @@ def _lay_out(lines: dict[int, str], separator: str, names: tuple[str, str] | Non
         named = ends if aligned else None
         return replace(layout, rows=body, header=header, aligned=aligned, named=named)
 
+    if not names and remarks.get(1) == "# source target":  # As `write_graph` has it.
+        return under(Row(1, ["source", "target"]), (0, 1))
     top = list(enumerate(rows[:_TITLE_ROWS]))
     for index, row in top:
         ends = _end_columns(row.fields, names)
         if ends and (names or _is_header(rows, index, ends)):
             return under(row, ends)
+    has_own_header = len(rows) > 1 and _is_header(rows, 0, None)
     for line, text in list(remarks.items())[:-_TITLE_ROWS:-1]:
         text = text.lstrip(" #%")
         for fields in (split_line(text, separator), text.split()):
             ends = _end_columns(fields, names)
-            if ends and (found := under(Row(line, fields), ends)).aligned:
-                if not rows or not _is_header(rows, 0, None):
-                    return found
+            if ends and (found := under(Row(line, fields), ends)).aligned and not has_own_header:
+                return found
     for index, row in reversed(top):
         if _is_header(rows, index, None):
             return under(row, None)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from qnet._types import Integers
 from qnet.graph.core import link_keys
 
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
 
 class ReductionWarning(UserWarning):
     """Directions, weights, repeats or loops were dropped to make a simple graph."""
@@ -21,21 +23,38 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
+def _repeats(keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Return which keys have occurred before.
+
+    Sorting is many times faster than `argsort`, so each position rides in the low bits of a hash.
+    """
+    low = np.uint64(2 ** len(keys).bit_length() - 1)
+    packed = keys.view(np.uint64) * _MIXER
+    packed &= ~low
+    packed |= np.arange(len(keys), dtype=np.uint32)
+    packed.sort()
+    alike = np.flatnonzero(packed[1:] ^ packed[:-1] <= low)
+    earlier, later = ((packed.take(alike + step) & low).view(np.int64) for step in (0, 1))
+    equal = keys.take(earlier) == keys.take(later)
+    repeats = np.zeros(len(keys), bool)
+    repeats[later[equal]] = True
+    # Where different keys share a hash, equal ones need not be neighbours.
+    mixed = np.union1d(earlier[~equal], later[~equal])
+    repeats[np.delete(mixed, np.unique(keys[mixed], return_index=True)[1])] = True
+    return repeats
+
+
 def simple_links(pairs: Integers) -> tuple[NDArray[np.int32], list[str]]:
     """Return the first mention of each link that is not a loop, and notes on what was left out."""
-    notes = []
     loops = pairs[:, 0] == pairs[:, 1]
+    repeats = _repeats(link_keys(pairs)) & ~loops
+    notes = []
     if loops.any():
         notes.append(f"dropped {counted(int(loops.sum()), 'loop')}")
-        pairs = pairs.compress(~loops, axis=0)
-    keys = link_keys(pairs)
-    ordered = np.sort(keys)
-    fresh = np.append(True, ordered[1:] != ordered[:-1])
-    if not fresh.all():
-        notes.append(f"merged {counted(int((~fresh).sum()), 'repeated or reversed link')}")
-        first = np.minimum.reduceat(np.argsort(keys), np.flatnonzero(fresh))
-        pairs = pairs.take(np.sort(first), axis=0)
-    return np.array(pairs, np.int32, order="C"), notes
+    if repeats.any():
+        notes.append(f"merged {counted(int(repeats.sum()), 'repeated or reversed link')}")
+    whole_pairs = np.ascontiguousarray(pairs, np.int32).view(np.int64).ravel()
+    return whole_pairs[~(loops | repeats)].view(np.int32).reshape(-1, 2), notes
 
 
 def warn_reduced(source: Any, notes: Sequence[str]) -> None:

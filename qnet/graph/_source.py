@@ -74,7 +74,9 @@ def read_bytes(path: Path) -> bytes:
 def as_text(contents: bytes) -> bytes:
     """Return the contents as UTF-8, with every line end as LF."""
     encodings = ["utf-8", "windows-1252", "latin-1"]
-    text = (UnicodeDammit(contents, user_encodings=encodings).unicode_markup or "").encode()
+    text = contents
+    if not text.isascii():
+        text = (UnicodeDammit(text, user_encodings=encodings).unicode_markup or "").encode()
     if b"\0" in text:
         raise ValueError("this is a binary file, not an edge list or another text format")
     if not text or text.isspace():

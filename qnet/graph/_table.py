@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pyarrow import csv as arrow_csv
 
 from qnet._progress import progress
 from qnet._types import Integers
@@ -104,59 +105,91 @@ def _quoted_blocks(text: bytes, separator: str, line: int) -> Iterator[Block]:
         yield pa.array(rows, pa.list_(pa.string())), np.add(starts, line, dtype=np.int32), comments
 
 
-def _blocks(text: bytes, separator: str, line: int) -> Iterator[Block]:
-    """Split with Arrow, unless quotes change the meaning, which needs the slower `csv`."""
-    if b'"' in text:
-        end = r" \t\n" if separator == WHITESPACE else rf"\x{ord(separator):02x}\n"
-        field = rf'(?:"[^"{end}#%][^"{end}]*"|[^"{end}]*)'
-        whole = pa.array([text], pa.large_binary())
-        if not pc.match_substring_regex(whole, rf"\A(?:{field}[{end}])*{field}\z")[0].as_py():
-            return _quoted_blocks(text, separator, line)
-        text = text.translate(None, b'"')
-    return _plain_blocks(text, separator, line)
+def _regular_table(text: bytes, separator: str, places: Collection[int], line: int) -> Table | None:
+    """Parse rows that are all alike, each on its line, with Arrow's CSV reader. It is fastest."""
+    end = len(text) - len(text[-99:]) + len(text[-99:].rstrip(b"\n"))
+    if separator == WHITESPACE and b"\t" in text:
+        return None
+    quoted = b'"' in text
+    if quoted and text.count(b'"', text.rfind(b"\n", 0, end) + 1) % 2:
+        return None
+    width = text.count(separator.encode(), 0, text.find(b"\n") % (len(text) + 1)) + 1
+    try:
+        parsed = arrow_csv.read_csv(
+            pa.py_buffer(text)[: end + 1],
+            arrow_csv.ReadOptions(use_threads=False, autogenerate_column_names=True),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types={f"f{i}": pa.string() for i in range(width)}
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    rows, fields = len(parsed), parsed.columns
+    if rows != np.count_nonzero(np.frombuffer(text, np.uint8, end) == ord("\n")) + 1:
+        return None
+    # Arrow knows neither comments, nor runs of spaces, nor a space before a quote.
+    if any(mark.encode() in text for mark in COMMENT_MARKS) and _holds(fields[0], "^ *[#%]"):
+        return None
+    if separator == WHITESPACE and not all(filled(f).all() for f in fields[: max(places) + 1]):
+        return None
+    if quoted and any(pc.any(pc.starts_with(field, " ")).as_py() for field in fields):
+        return None
+    columns = {place: fields[place] for place in places if place < len(fields)}
+    return Table(columns, np.arange(line, line + rows, dtype=np.int32), np.empty(0, np.int32))
+
+
+def _holds(column: Any, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(column, pattern)).as_py())
+
+
+def _ragged_table(text: bytes, separator: str, places: Collection[int], line: int) -> Table:
+    """Split any lines: with Arrow, unless there are quotes, which need the slower `csv`."""
+    parts: dict[int, list[Any]] = {place: [] for place in places}
+    numbers, comments = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    blocks = _quoted_blocks if b'"' in text else _plain_blocks
+    with progress("reading", None, "line") as bar:
+        for fields, lines, is_comment in blocks(text, separator, line):
+            offsets = np.asarray(fields.offsets)
+            starts, widths = offsets[:-1][~is_comment], np.diff(offsets)[~is_comment]
+            for place, part in parts.items():
+                column = fields.values.take(pa.array(starts + place, mask=widths <= place))
+                part.append(column.fill_null("") if column.null_count else column)
+            numbers.append(lines[~is_comment])
+            comments.append(lines[is_comment])
+            bar.update(len(lines))
+    columns = {place: pa.chunked_array(part, pa.string()) for place, part in parts.items()}
+    return Table(columns, np.concatenate(numbers), np.concatenate(comments))
 
 
 def split_table(
     text: bytes, separator: str, places: Collection[int], line: int, *, trim: bool = True
 ) -> Table:
     """Return the columns at `places` of `text`, whose first line has the number `line`."""
-    parts: dict[int, list[Any]] = {place: [] for place in places}
-    numbers, comments = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
-    trim = trim and (
-        not text.isascii() or any(b in text for b in {b" ", b"\t"} - {separator.encode()})
-    )
-    with progress("reading", None, "line") as bar:
-        for fields, lines, is_comment in _blocks(text, separator, line):
-            offsets = np.asarray(fields.offsets)
-            starts, widths = offsets[:-1], np.diff(offsets)
-            used = np.zeros(len(lines), bool)
-            columns = {}
-            for place in places:
-                if place >= widths.max():
-                    columns[place] = pa.repeat("", len(lines))
-                    continue
-                column = fields.values.take(pa.array(starts + place, mask=widths <= place))
-                column = column.fill_null("") if column.null_count else column
-                columns[place] = pc.utf8_trim_whitespace(column) if trim else column
-                used |= filled(columns[place])
-            used &= ~is_comment
-            for place, column in columns.items():
-                parts[place].append(column if used.all() else column.filter(used))
-            numbers.append(lines[used])
-            comments.append(lines[is_comment])
-            bar.update(len(lines))
-    joined = {place: pa.chunked_array(part, pa.string()) for place, part in parts.items()}
-    return Table(joined, np.concatenate(numbers), np.concatenate(comments))
+    table = _regular_table(text, separator, places, line)
+    table = table or _ragged_table(text, separator, places, line)
+    blanks = {b" ", b"\t"} - {separator.encode()}
+    if trim and (not text.isascii() or any(blank in text for blank in blanks)):
+        table.columns = {p: pc.utf8_trim_whitespace(c) for p, c in table.columns.items()}
+    used = np.zeros(len(table.lines), bool)
+    for column in table.columns.values():
+        if not used.all():
+            used |= filled(column)
+    for place in set(places) - set(table.columns):
+        table.columns[place] = pa.chunked_array([pa.repeat("", len(used))])
+    table.keep(used)
+    return table
 
 
-def whole_numbers(column: Any) -> NDArray[np.int64] | None:
+def whole_numbers(column: Any) -> Integers | None:
     """Return the column as integers, if each is written as `str` would write it."""
-    lengths = np.asarray(pc.binary_length(column))
-    if not len(column) or lengths.max() > 18 or not pc.all(pc.ascii_is_decimal(column)).as_py():
+    if not len(column) or not pc.all(pc.ascii_is_decimal(column)).as_py():
         return None
-    values = np.asarray(column.cast(pa.int64()))
-    smallest = np.append([0, 0], 10 ** np.arange(1, 18))
-    return values if (values >= smallest.take(lengths)).all() else None
+    lengths = pc.binary_length(column)
+    digits = pc.max(lengths).as_py()
+    if digits > 18 or pc.any(pc.and_(pc.starts_with(column, "0"), pc.greater(lengths, 1))).as_py():
+        return None
+    return np.asarray(column.cast(pa.int32() if digits < 10 else pa.int64()))
 
 
 def number_labels(first: Any, second: Any) -> tuple[NDArray[np.int32], Any]:
@@ -173,9 +206,19 @@ def number_labels(first: Any, second: Any) -> tuple[NDArray[np.int32], Any]:
             encoded = pa.array(codes).dictionary_encode()
             pairs = np.asarray(encoded.indices).reshape(-1, 2)
             return pairs, encoded.dictionary.cast(pa.string())
-    mention = np.full(codes.max() + 1, len(codes), np.int32)
-    np.minimum.at(mention, codes, np.arange(len(codes), dtype=np.int32))
-    order = codes[np.sort(mention[mention < len(codes)])]
-    mention[order] = np.arange(len(order))
-    labels = pa.array(order).cast(pa.string()) if labels is None else labels.take(order)
-    return mention.take(codes).reshape(-1, 2), labels
+    # Blocks keep NumPy's temporary arrays in the cache, and skip the labels that are numbered.
+    index = np.full(int(codes.max()) + 1, -1, np.int32)
+    order, count = [], 0
+    for start in range(0, len(codes), _BLOCK_ROWS):
+        block = codes[start : start + _BLOCK_ROWS]
+        known = index.take(block)
+        new = np.flatnonzero(known < 0)
+        fresh = np.asarray(pa.array(block[new]).unique())
+        index[fresh] = np.arange(count, count + len(fresh))
+        known[new] = index.take(block[new])
+        block[:] = known
+        order.append(fresh)
+        count += len(fresh)
+    firsts = pa.array(np.concatenate(order))
+    labels = firsts.cast(pa.string()) if labels is None else labels.take(firsts)
+    return codes.astype(np.int32, copy=False).reshape(-1, 2), labels

@@ -17,8 +17,9 @@ MAX_NODES = 2**31 - 1
 
 def link_keys(edges: Integers) -> NDArray[np.int64]:
     """Return one integer for each link, the same in either direction."""
-    low, high = np.minimum(edges[:, 0], edges[:, 1]), np.maximum(edges[:, 0], edges[:, 1])
-    keys: NDArray[np.int64] = low.astype(np.int64) << 32 | high
+    keys: NDArray[np.int64] = np.minimum(edges[:, 0], edges[:, 1], dtype=np.int64)
+    keys <<= 32
+    keys |= np.maximum(edges[:, 0], edges[:, 1])
     return keys
 
 

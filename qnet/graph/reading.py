@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from qnet._types import PathLike
 from qnet.graph import _formats
@@ -87,11 +88,12 @@ def _naming(argument: str, path: PathLike) -> Iterator[Path]:
 def _check_columns(columns: Sequence[int] | Sequence[str] | None) -> Columns | None:
     if columns is None:
         return None
+    pair: list[Any]
     pair = [] if isinstance(columns, str) or not hasattr(columns, "__len__") else list(columns)
     if len(pair) == 2 and pair[0] != pair[1]:
         if all(isinstance(name, str) for name in pair):
             return str(pair[0]), str(pair[1])
-        if all(isinstance(place, numbers.Integral) and int(place) >= 0 for place in pair):
+        if all(isinstance(place, numbers.Integral) for place in pair) and min(pair) >= 0:
             return int(pair[0]), int(pair[1])
     raise ValueError(
         f"columns must be two different names, or positions from 0, not {columns!r:.60}"

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from qnet._atomic import atomic_path
 from qnet._progress import chunks
 from qnet._types import Integers, PathLike
-from qnet.graph._edge_list import FORMULA, INDEX_COLUMNS, LABEL_COLUMNS
+from qnet.graph._edge_list import FORMULA
 from qnet.graph._formats import GRAPHML_NOTE
 from qnet.graph._reduce import warn_reduced
 from qnet.graph.convert import GraphLike, as_graph
@@ -38,6 +38,7 @@ _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".xz": partial(lzma.open, mode="wb"),
 }
 _ROWS = 2**18
+_HEADER_WORDS = {"source", "target"}
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "\t": "#9", "\n": "#10", "\r": "#13"}
 
@@ -60,7 +61,7 @@ def write_graph(graph: GraphLike, path: PathLike) -> None:
     suffix = check_suffix(path)
     simple = as_graph(graph)
     pieces = _graphml(simple, path) if suffix == ".graphml" else _edge_list(simple, suffix)
-    compress = _COMPRESSORS.get(Path(path).suffix.lower(), lambda file: file)
+    compress: Callable[..., Any] = _COMPRESSORS.get(Path(path).suffix.lower(), lambda file: file)
     with atomic_path(path) as temporary, temporary.open("wb") as file, compress(file) as stream:
         for piece in pieces:
             stream.write(piece)
@@ -109,7 +110,7 @@ def _speaks_for_itself(graph: Graph, labels: Any) -> bool:
     in_order = len(ends) and newest[-1] == graph.n - 1 and np.diff(newest, prepend=-1).max() == 1
     word = r"^\pL(?:[\pL\d_. -]*[\pL\d])?$"
     plain = any(pc.all(_matching(labels, form)).as_py() for form in (r"^\d+$", word))
-    return bool(in_order) and plain and LABEL_COLUMNS[0] not in graph.labels
+    return bool(in_order) and plain and not _HEADER_WORDS & set(graph.labels)
 
 
 def _edge_list(graph: Graph, suffix: str) -> Iterator[Any]:
@@ -118,25 +119,23 @@ def _edge_list(graph: Graph, suffix: str) -> Iterator[Any]:
     numbered = isinstance(graph.labels, range)
     labels = None if numbered else _text_labels(graph, r"[\x00\r]")
     indexed = numbered or not _speaks_for_itself(graph, labels)
+    spellings = [_text] * indexed
     if labels is not None:
         labels = pc.replace_substring_regex(labels, f"^({FORMULA})", r"'\1")
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(labels, '"', '""'), '"', "")
         labels = pc.if_else(_matching(labels, r'^$|^[#%]|^sep=|[\s\v,;|"]'), quoted, labels)
+        spellings.insert(0, labels.take)
     # Other programs that split at spaces take what follows "#" for a comment.
     gap = " # " if separator == " " else separator
-    names = [LABEL_COLUMNS] * (not numbered) + [INDEX_COLUMNS] * indexed
+    names = [("source", "target")] * (not numbered) + [("source_index", "target_index")] * indexed
     yield f"{'# ' * (separator == ' ')}{gap.join(map(separator.join, names))}\n".encode()
 
     def rows(first: Integers, second: Integers | None) -> Any:
         parts = []
-        if labels is not None:
-            blank = '""' if separator == " " else ""
-            other = blank if second is None else labels.take(second)
-            parts += [labels.take(first), separator, other, gap * indexed]
-        if indexed:
-            rest = [separator.strip(" ")] if second is None else [separator, _text(second)]
-            parts += [_text(first), *rest]
-        return _join(*parts, "\n")
+        for spell in spellings:
+            rest = [separator.strip(" ")] if second is None else [separator, spell(second)]
+            parts += [gap, spell(first), *rest]
+        return _join(*parts[1:], "\n")
 
     for start, stop in chunks("writing", len(graph.edges), _ROWS, "link"):
         yield rows(*graph.edges[start:stop].T)
@@ -172,13 +171,17 @@ def _attribute(values: NDArray[Any]) -> tuple[str, Any] | None:
 
 def _graphml(graph: Graph, path: PathLike) -> Iterator[Any]:
     labels = _escaped(_text_labels(graph, _NOT_XML))
+    empty = None
+    if pc.any(is_empty := pc.equal(labels, "")).as_py():  # An id cannot be empty.
+        empty = "_" * (pc.max(pc.binary_length(labels)).as_py() + 1)
+        labels = pc.if_else(is_empty, empty, labels)
     found = {name: _attribute(values) for name, values in graph.node_data.items()}
     warn_reduced(path, [f"left out the node data {n!r}" for n, kept in found.items() if not kept])
     # igraph keeps the ids under "id", and so cannot have node data of that name.
     keys = {name: re.sub(r"^(id_*)$", r"\1_", name) for name, kept in found.items() if kept}
     attributes = {keys[name]: kept for name, kept in found.items() if kept}
     note = {
-        "labels": "id",
+        "empty": empty,
         "numbered": isinstance(graph.labels, range),
         "data": [
             (name, key, re.sub(r"U\d+", "U", graph.node_data[name].dtype.str))

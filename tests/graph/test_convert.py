@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from qnet import Graph, ReductionWarning, as_graph
+from qnet.graph import _reduce
 
 DATA = {
     "x": [0.5, np.nan, 2, 3],
@@ -72,6 +73,16 @@ def test_stored_zeros_are_no_links_and_opposite_weights_do_not_cancel():
     with pytest.warns(ReductionWarning, match="directions.*weights.*1 loop$"):
         assert as_graph(matrix) == Graph([(0, 1), (1, 3)])
     assert matrix.nnz == 5
+
+
+@pytest.mark.parametrize("mixer", [_reduce._MIXER, np.uint64(0), np.uint64(2**31)])
+def test_first_mentions_are_kept_even_when_hashes_collide(mixer, monkeypatch):
+    monkeypatch.setattr(_reduce, "_MIXER", mixer)
+    pairs = np.random.default_rng(1).integers(12, size=(200, 2))
+    first = {}
+    for pair in pairs.tolist():
+        first.setdefault(frozenset(pair), pair)
+    assert _reduce.simple_links(pairs)[0].tolist() == [p for p in first.values() if p[0] != p[1]]
 
 
 def test_what_is_no_graph_is_refused():

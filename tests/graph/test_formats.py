@@ -1,0 +1,128 @@
+"""Matrix Market, Pajek, GML, GraphML and Mercator's files, from peers and with published quirks."""
+
+import igraph
+import networkx as nx
+import pytest
+from scipy import io
+
+from qnet import Graph, ReductionWarning, as_graph, read_graph
+
+ENTRIES = "2 1\n3 2\n"
+PATH = Graph([(0, 1), (1, 2)], labels="1234")
+BANNER = "%%MatrixMarket matrix coordinate pattern symmetric\n"
+COORDINATES = """# Parameters
+#   - nb. vertices:      3
+#        Vertex       Inf.Kappa       Inf.Theta    Inf.Hyp.Rad.
+              b         175.411       0.0164008         14.2948
+            007         66.8626         3.14513         16.2238
+              a             7.5             0.5         20.5555
+# Internal variables
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, text):
+        (tmp_path / name).write_bytes(text.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.mtx", f"{BANNER}% remark\n\n4 4 2\n{ENTRIES}"),
+        ("a.txt", f"{BANNER[1:]}4 4 2\n{ENTRIES}".replace("\n", " \r\n").rstrip()),
+        ("a.mtx", f"{BANNER.replace('pattern', 'real')}4 4 3\n2 1 1\n3 2 1.0\n4 1 0\n"),
+        ("a.net", "% remark\r\n*vertices 4\r\n*edgeslist\r\n2 1 3\r\n"),
+        ("a.txt", f"\ufeff*Vertices 4\n*Edges\n{ENTRIES}".rstrip()),
+        (
+            "a.gml",
+            'Creator "x"\ngraph\n[ node [ id 1 ] node [ id 2 ] node [ id 3 ] node [ id 4 ]\n'
+            "edge [ source 2 target 1 ] edge [ source 3 target 2 ] ]",
+        ),
+    ],
+)
+def test_numbered_nodes_keep_their_numbers_and_the_isolated_one(saved, name, text):
+    assert read_graph(saved(name, text)) == PATH
+
+
+def test_matrix_market_without_its_banner(saved):
+    with pytest.warns(ReductionWarning, match="no Matrix Market banner"):
+        assert read_graph(saved("a.mtx", f"4 4 2\n{ENTRIES}")) == PATH
+    assert read_graph(saved("a.mtx", ENTRIES)) == Graph([(0, 1), (0, 2)], labels="213")
+
+
+def test_files_that_peers_wrote(tmp_path):
+    peer = nx.Graph([("Zoë & co", "NA"), ("NA", "007"), ("007", "a <b>")])
+    peer.add_node("alone")
+    graph = as_graph(peer)
+    nx.write_pajek(peer, tmp_path / "a.net")
+    read = read_graph(tmp_path / "a.net")
+    assert Graph(read.edges, labels=read.labels) == graph
+    io.mmwrite(tmp_path / "a.mtx", graph.to_scipy())
+    io.mmwrite(tmp_path / "dense.mtx", graph.to_scipy().toarray())
+    for name in ("a.mtx", "dense.mtx"):
+        assert read_graph(tmp_path / name) == Graph(graph.edges, labels="12345")
+    nx.set_node_attributes(peer, 0.5, "size")
+    nx.write_gml(peer, tmp_path / "a.gml")
+    nx.write_graphml(peer, tmp_path / "a.graphml")
+    as_graph(peer).to_igraph().write_graphml(str(tmp_path / "igraph.graphml"))
+    for name in ("a.gml", "a.graphml", "igraph.graphml"):
+        assert read_graph(tmp_path / name) == as_graph(peer)
+
+
+def test_arcs_are_reduced_and_repeated_names_stay_apart(saved):
+    text = '*Vertices 3\n1 "a"\n2 "a"\n3 "b"\n*Arcs\n1 2 2\n2 1 1\n3 3 1\n'
+    with pytest.warns(ReductionWarning, match="directions.*weights.*1 loop.*1 repeated"):
+        graph = read_graph(saved("a.net", text))
+    assert graph == Graph([(0, 1)], labels="123", node_data={"name": ["a", "a", "b"]})
+
+
+def test_arcs_and_edges_in_one_pajek_file_are_all_links(saved):
+    with pytest.warns(ReductionWarning, match="directions"):
+        assert read_graph(saved("a.net", "*Vertices 4\n*Edges\n1 2\n*Arcs\n2 3\n")) == PATH
+
+
+def test_mercator_coordinates_are_matched_by_label(saved):
+    coordinates = saved("a.inf_coord", COORDINATES)
+    alone = read_graph(coordinates)
+    assert alone.labels == ("b", "007", "a")
+    assert alone.node_data["kappa"].tolist() == [175.411, 66.8626, 7.5]
+    graph = read_graph(saved("a.edge", "a b\nb 007\n"), coordinates=coordinates)
+    assert graph.node_data["theta"].tolist() == [0.5, 0.0164008, 3.14513]
+    with pytest.raises(ValueError, match=r"a\.inf_coord: .*node '7'"):
+        read_graph(saved("a.edge", "a b\nb 7\n"), coordinates=coordinates)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.mtx", BANNER + ENTRIES, "line 2.*size line"),
+        ("a.mtx", f"{BANNER}4 5 2\n{ENTRIES}", "square"),
+        ("a.mtx", f"{BANNER}4 4 3\n{ENTRIES}", "cut off"),
+        ("a.mtx", f"{BANNER}4 4 1\n{ENTRIES}", "do not match the size line"),
+        ("a.mtx", f"{BANNER}%\n2 2 2\n{ENTRIES}", "Line 5"),
+        ("a.mtx", f"{BANNER}4 4 99999999999\n{ENTRIES}", "cut off"),
+        ("a.mtx", f"{BANNER}{10**12} {10**12} 2\n{ENTRIES}", "over the limit"),
+        ("a.net", "*Vertices 2000000000\n*Edges\n1 2\n", "over the limit"),
+        ("a.net", '*Vertices 3\n1 "a"\n', "cut off"),
+        ("a.net", "*Vertices 3\n*Edges\n1 2\n2", "line [45]"),
+        ("a.gml", "graph [\nnode [ id 1 ]\nnode [", "cut off.*line 3"),
+        ("a.gml", "Creator", "does not start"),
+        ("a.graphml", '<?xml version="1.0"?>\n<graphml><graph><node id="a"/>', "cut off"),
+        ("a.graphml", "<graphml><graph></graph><graph></graph></graphml>", "several"),
+        ("a.inf_coord", COORDINATES[:-100], "cut off"),
+        ("a.inf_coord", COORDINATES.replace("7.5", "nan"), "line 6"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_its_name(saved, name, text, message):
+    with pytest.raises(ValueError, match=f"{name}: .*{message}"):
+        read_graph(saved(name, text))
+
+
+def test_columns_are_only_for_edge_lists(tmp_path):
+    igraph.Graph.Ring(3).write_gml(str(tmp_path / "a.gml"))
+    with pytest.raises(ValueError, match="columns is for edge lists"):
+        read_graph(tmp_path / "a.gml", (0, 1))
