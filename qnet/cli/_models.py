@@ -40,9 +40,7 @@ def parse_energies(text: str) -> Any:
     call = re.fullmatch(r"\s*(\w+)\s*(?:\((.*)\))?\s*", text)
     family = getattr(stats, call[1].lower(), None) if call else None
     if not call or not isinstance(family, stats.rv_continuous | stats.rv_discrete):
-        raise ValueError(
-            f"--energies must be like 'poisson(10)', 'uniform(0, 1)' or '0:1/2, 1:1/2', not {text!r}"
-        )
+        raise ValueError(f"--energies must be like 'poisson(10)' or '0:1/2, 1:1/2', not {text!r}")
     words = [word.rpartition("=") for word in (call[2] or "").split(",") if word.strip()]
     values = [(name.strip(), _number("--energies", value)) for name, _, value in words]
     values = [(name, value if isinstance(value, int) else float(value)) for name, value in values]
@@ -63,7 +61,7 @@ def growth_model(
     dimension: int = 2,
     flavor: str | None = None,
 ) -> "GrowthModel":
-    """Return the model that the options describe. `name` is fermi, bose, or None for the default."""
+    """Return the model that the options describe. `name` is fermi, bose or None."""
     from qnet import growth
 
     if sum(choice is not None for choice in (name, m, flavor)) > 1:

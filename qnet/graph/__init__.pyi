@@ -20,3 +20,5 @@ from .measures import degree_distribution as degree_distribution
 from .measures import distances as distances
 from .measures import giant_component as giant_component
 from .measures import giant_fraction as giant_fraction
+from .reading import read_graph as read_graph
+from .writing import write_graph as write_graph

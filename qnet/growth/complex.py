@@ -107,6 +107,10 @@ class GluedComplex(Value):
         numbers[early] = _rank_of_mask(d, k + 1)[mask[early]]
         return numbers
 
+    def _owners(self, numbers: Integers) -> NDArray[np.int64]:
+        """Return the simplex that brought each of these rows of `faces()`."""
+        return np.maximum(numbers.astype(np.int64) - 1, 0) // self.dimension
+
     def generalized_degrees(self, dimension: int | None = None) -> NDArray[np.int64]:
         """Return the number κ of d-simplices on each of `faces(dimension)`."""
         k = self._check_dimension(dimension)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
-import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qnet._pickling import Portable
 from qnet._progress import chunks
 from qnet._types import Floats, Scalar
 from qnet._value import Value
@@ -32,16 +32,6 @@ def look_up(keys: Any, wanted: Any) -> tuple[Any, Any]:
     return positions, keys[positions] == wanted
 
 
-class Portable(Value):
-    """A value that may hold a user's lambda or local class, which plain pickle would refuse."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"pickled": cloudpickle.dumps(super().__getstate__())}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(cloudpickle.loads(state["pickled"]))
-
-
 class EnergyDistribution(Portable):
     """The law g(ω) from which each node draws its energy.
 
@@ -56,7 +46,13 @@ class EnergyDistribution(Portable):
         Whether `probes` holds every level that can be drawn.
     """
 
-    _fields: tuple[str, ...] = ("description", "discrete", "support", "probes", "tabulated")  # type: ignore[misc]
+    _fields: ClassVar[tuple[str, ...]] = (
+        "description",
+        "discrete",
+        "support",
+        "probes",
+        "tabulated",
+    )
     description: str
     discrete: bool
     support: tuple[float, float]
@@ -131,8 +127,8 @@ class FiniteEnergies(EnergyDistribution):
             (check_number("a level of energies", level), check_nonnegative("energies' g", weight))
             for level, weight in table.items()
         ]
-        total = sum(weight for _, weight in pairs)
-        total = total.simplify() if is_sympy(total) else total  # type: ignore[attr-defined]
+        total: Scalar = sum(weight for _, weight in pairs)
+        total = total.simplify() if is_sympy(total) else total
         slack = 1e-9 if is_inexact(total) else 0
         if not is_symbolic(total) and abs(total - 1) > slack:
             raise ValueError(f"the probabilities in energies must sum to 1, not {total}")
@@ -235,10 +231,21 @@ class SciPyEnergies(EnergyDistribution):
             return np.asarray(self.source.logpmf(levels)[positions])
 
     def entropy(self) -> float:
-        if not self.tabulated:
+        if not self.discrete:
             return float(self.source.entropy())
-        logs = self.log_probability(self.probes)
-        return float(abs(np.exp(logs) @ logs))
+        levels, spans = self.probes, np.ones(len(self.probes))
+        if not self.tabulated:
+            # SciPy stops a long sum early. Far out, one level can stand for those around it.
+            offsets = np.unique(
+                np.rint(np.r_[:MAX_LEVELS, np.geomspace(MAX_LEVELS, 1e100, 3 * 10**5)])
+            )
+            levels = self.source.median() + np.r_[-offsets[:0:-1], offsets]
+            spans = np.gradient(levels)
+        logs = self.log_probability(levels)
+        shares = np.exp(logs + np.log(spans))
+        if not abs(shares.sum() - 1) < 1e-7:
+            raise ValueError(f"the entropy of the energies {self} could not be summed")
+        return float(abs(shares[shares > 0] @ logs[shares > 0]))
 
     def quantiles(self, fractions: Floats) -> Floats:
         inverse = self.source.ppf if self._classic else self.source.icdf
@@ -309,9 +316,10 @@ def as_energies(energies: Any) -> EnergyDistribution:
             "energies must be a SciPy distribution or a dict of probabilities, "
             f"not {energies!r:.60}"
         )
-    if hasattr(listed := getattr(energies, "dist", None), "xk"):
-        shift = energies.support()[0] - listed.xk[0]  # type: ignore[union-attr]
-        return FiniteEnergies(dict(zip(listed.xk + shift, listed.pk, strict=True)))  # type: ignore[union-attr]
+    listed: Any = getattr(energies, "dist", None)
+    if hasattr(listed, "xk"):
+        shift = energies.support()[0] - listed.xk[0]
+        return FiniteEnergies(dict(zip(listed.xk + shift, listed.pk, strict=True)))
     distribution = SciPyEnergies(energies)
     low, high = distribution.support
     if distribution.discrete and high - low < 1024:

@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 
 from qnet._checks import check_choice
+from qnet._pickling import Portable
 from qnet._progress import chunks
 from qnet._types import Floats, Integers, Scalar
-from qnet.growth.energies import EnergyDistribution, Portable, look_up
+from qnet.growth.energies import EnergyDistribution, look_up
 from qnet.growth.scalars import check_number, is_sympy
 
 # ε = c₁S + c₂S², where S is the sum of the nodes' energies; for a link, S = 2J.
-NAMED = {"linear": (1, 0), "quadratic": (Fraction(1, 2), Fraction(1, 4))}
+NAMED: dict[str, tuple[Scalar, Scalar]] = {
+    "linear": (1, 0),
+    "quadratic": (Fraction(1, 2), Fraction(1, 4)),
+}
 _MAX_TABLE = 512
 
 
@@ -42,12 +46,14 @@ class SummedEnergy(FaceEnergy):
     floats too, as they must at β = ∞. A `grid` of 0 adds the floats as they are.
     """
 
-    _fields = ("name", "grid")
+    _fields = ("name", "grid", "reach")
     name: str
     grid: float
+    reach: float
 
     def __init__(self, name: str, energies: EnergyDistribution, size: int) -> None:
-        self._set(name=name, grid=_common_grid(energies, size))
+        grid = _common_grid(energies, size)
+        self._set(name=name, grid=grid, reach=grid * size * float(np.abs(energies.probes).max()))
 
     @property
     def description(self) -> str:  # type: ignore[override]
@@ -68,6 +74,10 @@ class SummedEnergy(FaceEnergy):
 
     def of_faces(self, energies: Floats, faces: Integers) -> Floats:
         values = self.encode(energies)
+        if self.grid:
+            # An energy that is not a level, such as a point of a quadrature, stays off the grid.
+            scaled = energies * self.grid
+            values = np.where(np.abs(values - scaled) <= 2**-49 * self.reach, values, scaled)
         return self.of_sums(sum((values[column] for column in faces.T), np.zeros(len(faces))))
 
 
@@ -161,7 +171,7 @@ class CustomEnergy(FaceEnergy):
         return check_number(f"link_energy({a}, {b})", value)
 
     @cached_property
-    def in_floats(self) -> Callable[[float, float], float]:
+    def in_floats(self) -> Callable[[Any, Any], Any]:
         """f for two floats."""
         if self.expression is not None:
             return _lambdified(self.expression, ["scipy", "numpy"])
@@ -196,7 +206,7 @@ class CustomEnergy(FaceEnergy):
 
     def _untabulated(self, a: Floats, b: Floats) -> Any:
         if self.expression is not None:
-            return self.in_floats(a, b)  # type: ignore[arg-type]
+            return self.in_floats(a, b)
         if self.function is not None:
             values = np.empty(len(a))
             for start, stop in chunks("link energies", len(a), 2**16):
@@ -232,12 +242,12 @@ def _close(left: Floats, right: Floats) -> Any:
     return np.isclose(left, right, rtol=1e-11, atol=1e-13 * np.median(np.abs(left)))
 
 
-def _lambdified(expression: Any, modules: list[str]) -> Callable[[float, float], float]:
+def _lambdified(expression: Any, modules: list[str]) -> Callable[[Any, Any], Any]:
     import sympy
 
     # SymPy prints a float with 15 digits, which would change it.
     longer = {number: sympy.Float(number, 20) for number in expression.atoms(sympy.Float)}
-    function: Callable[[float, float], float]
+    function: Callable[[Any, Any], Any]
     function = sympy.lambdify(link_symbols(), expression.xreplace(longer), modules)
     return function
 

@@ -193,13 +193,28 @@ class History(GluedComplex):
         """Return H = H_ω + H¹ as a function of time."""
         return self.model.energy_entropy() + self.attachment_entropy()
 
+    def _open_faces(self) -> tuple[Any, float, Floats]:
+        """Return which faces are open now, their least energy, and their weights relative to it."""
+        ladder = self.model.family.ladder_weights(self.occupations)
+        is_open = ladder > 0
+        energies = self.face_energies[is_open]
+        exponents = reduced(self.model._numeric_beta, energies - energies.min())
+        return is_open, energies.min(), ladder[is_open] * np.exp(-exponents)
+
+    def _final_log_normalization(self) -> float:
+        _, least, weights = self._open_faces()
+        return float(np.log(weights.sum()) - reduced(self.model._numeric_beta, least))
+
+    def _final_attachment_entropy(self) -> float:
+        from scipy.special import entr
+
+        weights = self._open_faces()[2]
+        return float(entr(weights / weights.sum()).sum())
+
     def attachment_probabilities(self) -> Attachments:
         """Return the open faces and the probability Π that the next step picks each."""
-        ladder = self.model.family.ladder_weights(self.occupations)
-        energies = self.face_energies[ladder > 0]
-        exponents = reduced(self.model._numeric_beta, energies - energies.min())
-        weights = ladder[ladder > 0] * np.exp(-exponents)
-        return Attachments(self.faces()[ladder > 0], weights / weights.sum())
+        is_open, _, weights = self._open_faces()
+        return Attachments(self.faces()[is_open], weights / weights.sum())
 
     def _log_factors(self) -> float:
         """Return ln(Πg Πφ), the part of the weight that does not depend on β."""

@@ -106,7 +106,7 @@ def _draw(cumulative: Floats, high: int, guide: Integers, size: int, stream: Str
     entry, target = np.int64(guide[int(fraction * size)]), fraction * cumulative[high - 1]
     while cumulative[entry] <= target:
         entry += 1
-    return entry  # type: ignore[return-value]
+    return entry
 
 
 @kernel
@@ -121,7 +121,7 @@ def draw_levels(levels: Floats, cumulative: Floats, stream: Stream, drawn: Float
 @inline
 def _chunk_of(ticket: int) -> int:
     # A group's storage grows in four chunks an octave: the exponent and two bits of a float.
-    return (np.float64(ticket + _OFFSET).view(np.int64) >> 50) - 4 * (1023 + 6)  # type: ignore[return-value]
+    return (np.float64(ticket + _OFFSET).view(np.int64) >> 50) - 4 * (1023 + 6)  # type: ignore[no-any-return]
 
 
 @inline

@@ -86,7 +86,7 @@ class GrowthModel(Value):
         return self.link_energy(*map(self.energies.exact, energies))
 
     def boltzmann_factor(self, *energies: Scalar) -> Scalar:
-        """Return e^(−βε) for a face whose nodes have these energies; exact or symbolic if it can."""
+        """Return e^(−βε) for a face whose nodes have these energies; exact where they are."""
         return self._exponential(self.face_energy(*energies))
 
     def _exponential(self, energy: Scalar) -> Scalar:
@@ -115,7 +115,7 @@ class GrowthModel(Value):
             table = dict(source.items()[:levels])
         elif source.discrete:
             low = source.support[0] if math.isfinite(source.support[0]) else source.probes[0]
-            ladder = np.union1d(low + np.arange(levels), source.probes)
+            ladder: Any = np.union1d(low + np.arange(levels), source.probes)
             kept = ladder[source.contains(ladder)][:levels]
             logs = source.log_probability(kept)
             table = dict(zip(map(source.exact, kept), np.exp(logs - logs.max()), strict=True))

@@ -1,4 +1,4 @@
-"""Parameters that may be exact or symbolic, handled without loading SymPy for those that are not."""
+"""A model's parameters, which may be exact or symbolic. Plain numbers do not load SymPy."""
 
 import numbers
 import sys

@@ -82,6 +82,7 @@ def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], "NpzFile[Any]"]]:
             if not zipfile.is_zipfile(file):
                 raise ValueError("it is cut short or was not written by qnet.save")
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+                assert arrays.zip is not None
                 check_memory("it", sum(entry.file_size for entry in arrays.zip.infolist()))
                 header = json.loads(arrays["header"].tobytes()) if "header" in arrays else {}
                 if header.get("format") != "qnet":
@@ -110,7 +111,7 @@ def load(path: PathLike) -> Any:
 
 
 def saved_metadata(path: PathLike) -> dict[str, Any]:
-    """Return a file's kind, n, seed, format version, qnet version and the `metadata` it was given."""
+    """Return a file's kind, n, seed, format and qnet versions, and its `metadata`."""
     with _opened(path) as (header, _):
         summary = {name: header.get(name) for name in ("kind", "n", "seed", "version", "qnet")}
         return summary | {"metadata": decode_value(header["metadata"])}

@@ -28,7 +28,7 @@ def encode_value(value: Any) -> Any:
         return value if set(map(type, value)) <= {str, int} else list(map(encode_value, value))
     for kind, container in _CONTAINERS.items():
         if isinstance(value, container):
-            return {kind: encode_value(list(value))}  # type: ignore[call-overload]
+            return {kind: encode_value(list(value))}
     if isinstance(value, dict):
         return {"dict": [encode_value(list(pair)) for pair in value.items()]}
     if isinstance(value, Fraction):

@@ -1,1 +1,11 @@
+from .ensemble import placed_ensembles as placed_ensembles
+from .ensemble import s1_ensembles as s1_ensembles
+from .fock import coefficients as coefficients
+from .fock import fock_states as fock_states
+from .fock import operators as operators
 from .graphs import graphs as graphs
+from .growth import betas as betas
+from .growth import energy_levels as energy_levels
+from .growth import growth_models as growth_models
+from .growth import histories as histories
+from .rewiring import rewirings as rewirings

@@ -1,0 +1,54 @@
+"""The distributions of a network's degrees, clustering and curvature."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from qnet import graph as measures
+from qnet.graph.convert import GraphLike
+from qnet.growth.history import History
+from qnet.plot._canvas import axes_or_new, plain
+
+
+def _graph_of(network: History | GraphLike) -> GraphLike:
+    return network.graph if isinstance(network, History) else network
+
+
+def _points(ax: Axes | None, x: Any, y: Any, label: str | None, **settings: Any) -> Axes:
+    ax = axes_or_new(ax)
+    (line,) = ax.plot(x, y, "o", markersize=3.5, alpha=0.8)
+    ax.set(**settings)
+    if label is not None:
+        line.set_label(plain(label))
+        ax.legend()
+    return ax
+
+
+def degree_distribution(
+    network: History | GraphLike, *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Plot P(k) of a history or a graph on logarithmic axes, which leave out k = 0."""
+    k, share = measures.degree_distribution(_graph_of(network))
+    settings = {"xscale": "log", "yscale": "log", "xlabel": "degree k", "ylabel": "P(k)"}
+    return _points(ax, k[k > 0], share[k > 0], label, **settings)
+
+
+def clustering_by_degree(
+    network: History | GraphLike, *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Plot C(k) of a history or a graph on logarithmic axes, which leave out C = 0."""
+    k, mean = measures.clustering_by_degree(_graph_of(network))
+    settings = {"xscale": "log", "yscale": "log", "xlabel": "degree k", "ylabel": "C(k)"}
+    return _points(ax, k[mean > 0], mean[mean > 0], label, **settings)
+
+
+def curvature_distribution(
+    network: History | GraphLike, *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Plot P(R) of a history of triangles or of a graph, logarithmic in P and beyond |R| = 1."""
+    if isinstance(network, History):
+        network._require_triangles("the curvature")
+    curvature, share = measures.curvature_distribution(_graph_of(network))
+    ax = axes_or_new(ax)
+    ax.set_xscale("symlog", linthresh=1)
+    return _points(ax, curvature, share, label, yscale="log", xlabel="curvature R", ylabel="P(R)")

@@ -1,0 +1,105 @@
+"""A grown network laid out in the disc."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import Normalize, SymLogNorm
+
+from qnet._checks import check_choice, check_count, check_type
+from qnet._types import Floats
+from qnet.growth.history import History
+from qnet.plot._canvas import axes_or_new
+
+MAX_DRAWN = 50_000
+
+
+def _disc_layout(history: History) -> Floats:
+    """Give each simplex a sector in proportion to what grew on it, with its node in the middle.
+
+    The radius rises with the number of gluings between a node and the first simplex.
+    """
+    d, faces = history.dimension, history.faces()
+    count = len(history.simplices)
+    owner = history._owners(np.arange(len(faces)))
+    glued: list[list[int]] = [[] for _ in faces]
+    sizes, depth = np.ones(count), np.zeros(history.n)
+    for simplex in range(count - 1, 0, -1):
+        face = history._choices[simplex - 1]
+        glued[face].append(simplex)
+        sizes[owner[face]] += sizes[simplex]
+
+    angles, starts = np.zeros(history.n), np.zeros(count)
+    cursor, turn = 0.0, count + d
+    # Going round the first simplex: a node, then the face that leads to the next node.
+    for node in range(d + 1):
+        angles[node] = cursor + 0.5
+        cursor += 1
+        for child in glued[d - (node + 2) % (d + 1)]:
+            starts[child], cursor = cursor, cursor + sizes[child]
+    for simplex in range(1, count):
+        base, cursor = history.parents[simplex - 1], starts[simplex]
+        depth[simplex + d] = depth[base].max() + 1
+        # A face goes to the side on which its older nodes lie.
+        behind = (cursor - angles[base]) % turn
+        own = simplex * d + d - np.argsort(-behind)
+        for place, face in enumerate(own):
+            if place == d // 2:
+                angles[simplex + d] = cursor + 0.5
+                cursor += 1
+            for child in glued[face]:
+                starts[child], cursor = cursor, cursor + sizes[child]
+    radii = (depth + 1) / (depth.max() + 1)
+    points = radii**0.75 * np.exp(2j * np.pi * angles / turn)
+    return np.column_stack([points.real, points.imag])
+
+
+def network(
+    history: History, *, color: str = "energy", max_nodes: int = 3000, ax: Axes | None = None
+) -> Axes:
+    """Draw a history's network and triangles in the disc, coloured by "energy" or "curvature".
+
+    The first simplex is at the centre, and the radius counts gluings from it. A node's area grows
+    with its degree. A larger network is drawn as it stood at `max_nodes` nodes, and says so.
+    """
+    check_type("history", history, History)
+    check_choice("color", color, ["energy", "curvature"])
+    limit = check_count("max_nodes", max_nodes, minimum=history.dimension + 1, maximum=MAX_DRAWN)
+    shown = history.until(min(history.n, limit))
+    if color == "energy":
+        values, label, colors = shown.energies, "node energy ω", "plasma"
+        norm = Normalize(values.min(), values.max())
+    else:
+        values, label, colors = shown.curvature(), "curvature R", "viridis"
+        norm = SymLogNorm(1, vmin=min(values.min(), -1), vmax=values.max())
+    points, degrees = _disc_layout(shown), shown.graph.degrees
+    ax = axes_or_new(ax, (7.4, 6.8))
+    thinning = min(1.0, (300 / shown.n) ** 0.5)
+    if shown.dimension >= 2:
+        triangles = shown.faces(2)
+        tints = values[triangles].mean(axis=1)
+        opacity = 0.55 * min(1.0, 1.5 * shown.n / len(triangles))
+        style = {"cmap": colors, "norm": norm, "alpha": opacity, "linewidths": 0}
+        ax.add_collection(PolyCollection(points[triangles], array=tints, **style))  # type: ignore[arg-type]
+    # A hub's links fade, or they would hide its triangles.
+    fading = 0.6 * np.minimum(1, 30 / degrees[shown.graph.edges].max(axis=1)) ** 0.6
+    links = list(points[shown.graph.edges])
+    ax.add_collection(LineCollection(links, colors="0.15", linewidths=0.6 * thinning, alpha=fading))
+    order = np.argsort(degrees, kind="stable")
+    nodes = ax.scatter(
+        points[order, 0],
+        points[order, 1],
+        s=6 * thinning * degrees[order] ** 0.8,
+        c=values[order],
+        cmap=colors,
+        norm=norm,
+        edgecolors="white",
+        linewidths=0.4 * thinning,
+        zorder=3,
+    )
+    ax.figure.colorbar(nodes, ax=ax, label=label, shrink=0.6)
+    size = f"{history.n:,} nodes"
+    caption = size if shown.n == history.n else f"the first {shown.n:,} of {size}"
+    ax.set(xlim=(-1.03, 1.03), ylim=(-1.03, 1.03), aspect="equal")
+    ax.set_title(f"{history.model._title()}\n{caption}")
+    ax.set_axis_off()
+    return ax

@@ -1,0 +1,24 @@
+"""Measured occupations over the predicted quantum statistics."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from qnet.growth.history import History
+from qnet.growth.measured import MeasuredStatistics
+from qnet.growth.statistics import QuantumStatistics
+from qnet.plot._canvas import axes_or_new
+
+
+def occupations(history: History, *, bins: int | None = None, ax: Axes | None = None) -> Axes:
+    """Plot a history's ⟨ν|ε⟩ with error bars, and its model's prediction for t → ∞ as a line."""
+    energies, means, errors, _ = MeasuredStatistics(history).occupation(bins=bins)
+    shown = np.isfinite(errors) & (errors > 0)
+    grid = np.linspace(energies[0], energies[-1], 200)
+    predicted = QuantumStatistics(history.model, tolerance=1e-4).occupation(grid)
+    ax = axes_or_new(ax)
+    (line,) = ax.plot(grid, predicted, label=history.model._title())
+    ax.errorbar(energies[shown], means[shown], errors[shown], fmt="o", ms=3.5, c=line.get_color())
+    ax.set(xlabel="link energy ε" if history.dimension == 2 else "face energy ε")
+    ax.set(ylabel="mean occupation ⟨ν|ε⟩")
+    ax.legend(title="lines: theory; points: measured", fontsize="small", title_fontsize="small")
+    return ax

@@ -1,0 +1,185 @@
+"""The generating functions of all that can grow on a face, over floats or any exact ring.
+
+F_ν(x) is the exponential generating function, in the number of steps, of what grows on a face of
+occupation ν, and M(x) that of what grows on the new faces of a simplex glued to it:
+
+    F′_ν = w φ(ν) F_ν+1 M,        M_α = Σ_c g_c Π_i F_(α−i+c).
+
+The first axis of every table is the order in δ of w e^(δε), which gives the energy's moments. In
+floats the coefficient of x^k is kept in units of 2^exponents[k], so that nothing overflows.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from qnet._checks import check_memory
+from qnet._progress import progress
+from qnet.fock.families import ModeFamily
+from qnet.growth.multisets import FaceKinds, count_multisets
+
+Table = Any  # An array of floats, or of the elements of a ring.
+
+
+def _rungs(family: ModeFamily, steps: int) -> int:
+    """Return how many F_ν are needed, or 0 if F_ν = F^(1+sν) lets F stand for them all."""
+    unbounded = family.levels is None or (family.slope > 0 and family.levels > steps)
+    return 0 if unbounded else max(1, min((family.levels or 0) - 1, steps))
+
+
+def check_tables(family: ModeFamily, d: int, levels: int, steps: int, orders: int) -> None:
+    """Refuse tables that cannot fit in memory."""
+    kinds, ridges = count_multisets(levels, d), count_multisets(levels, d - 1)
+    entries = kinds * (_rungs(family, steps) + 5) + 2 * ridges * levels
+    entries += kinds * levels * (d + 1) * (d > 2)
+    check_memory(
+        f"the path integral at n = {steps + d + 1}, with tables for {kinds} kinds of face,",
+        8 * (orders * (steps + 1) * entries + 4 * d * kinds),
+        "use fewer energy levels or a smaller n",
+    )
+
+
+def _jet_product(left: Table, right: Table, product: Callable[[Table, Table], Table]) -> Table:
+    """Multiply two truncated series in δ."""
+    terms = [[product(left[i], right[n - i]) for i in range(n + 1)] for n in range(len(left))]
+    return np.array([sum(row[1:], row[0]) for row in terms])
+
+
+class GeneratingFunctions:
+    """The coefficients of F and M up to x^steps.
+
+    `weights` holds g, and `factors` the series of w in δ for each of `kinds`. An exact ring comes
+    with `embed`, which turns a Fraction into one of its elements.
+    """
+
+    def __init__(
+        self,
+        family: ModeFamily,
+        kinds: FaceKinds,
+        weights: Table,
+        factors: Table,
+        steps: int,
+        embed: Callable[[Fraction], Any] | None = None,
+    ) -> None:
+        self.family, self.kinds, self.weights, self.embed = family, kinds, weights, embed
+        self.rungs, self.steps = _rungs(family, steps), steps
+        self.exponents = np.zeros(steps + 1, dtype=np.int64)
+
+        def table(*shape: int) -> Table:
+            zero = embed(Fraction(0)) if embed else 0.0
+            empty = np.empty((len(factors), steps + 1, *shape), dtype=factors.dtype)
+            empty.fill(zero)
+            return empty
+
+        self.ladder = [table(len(kinds)) for _ in range(self.rungs or 1)]  # F_ν
+        self.glued, self.driving = table(len(kinds)), table(len(kinds))  # M and wM
+        self.by_ridge = table(*kinds.joined.shape)  # F at [ridge, c]
+        self.partial = [table(len(kinds), kinds.levels) for _ in range(kinds.size - 2)]
+        for rung in self.ladder:
+            rung[0, 0].fill(embed(Fraction(1)) if embed else 1.0)
+        with progress("path integral", (steps + 1) ** 2) as bar, np.errstate(over="raise"):
+            for k in range(steps + 1):
+                if k:
+                    self._integrate(k)
+                self.by_ridge[:, k] = self.ladder[0][:, k, kinds.joined]
+                self.glued[:, k] = self._glue(k)
+                self.driving[:, k] = _jet_product(factors, self.glued[:, k], np.multiply)
+                bar.update(2 * k + 1)
+
+    def splits(self, k: int, unit: int | None = None) -> Table:
+        """Return the factors that put products of orders j and k − j in units of 2^unit.
+
+        The default is the unit of order k.
+        """
+        if self.embed:
+            return self._ratios(np.ones(k + 1, dtype=int), 1)
+        unit = self.exponents[k] if unit is None else unit
+        return np.ldexp(1.0, self.exponents[: k + 1] + self.exponents[k::-1] - unit)
+
+    def total_unit(self, k: int) -> int:
+        """Return the power of two in which `total` is given."""
+        return int((self.exponents[: k + 1] + self.exponents[k::-1]).max())
+
+    def _ratios(self, numerators: Any, denominators: Any) -> Table:
+        if self.embed is None:
+            return numerators / denominators
+        pairs = np.broadcast(numerators, denominators)
+        return np.fromiter((self.embed(Fraction(int(p), int(q))) for p, q in pairs), object)
+
+    def _convolve(self, left: Table, right: Table, coefficients: Table) -> Table:
+        """Return Σ_j coefficients[j] left[j] right[k − j], where k + 1 coefficients are given."""
+        k = len(coefficients) - 1
+
+        def product(first: Table, second: Table) -> Table:
+            return np.einsum("j,j...,j...->...", coefficients, first[: k + 1], second[k::-1])
+
+        return _jet_product(left, right, product)
+
+    def first_simplex(self, rung: int, k: int) -> tuple[Table, Table | None]:
+        """Return (c, G) with [x^k] F_rung = Σ_j c[j] [x^j] wM [x^(k−1−j)] G; None is 1."""
+        if self.rungs:
+            numerator, denominator = Fraction(self.family.ladder_weight(rung)).as_integer_ratio()
+            factor = self._ratios(np.array([numerator]), denominator * k)
+            if rung + 1 == self.rungs:
+                return factor, None
+            return self.splits(k - 1) * factor, self.ladder[rung + 1]
+        # F = (1 − sY)^(−1/s) with Y′ = wM, so (1 − sY) F′ = F Y′.
+        rise, run = self.family.slope.as_integer_ratio()
+        sizes = np.arange(1, k + 1, dtype=object if self.embed else float)
+        return self.splits(k - 1) * self._ratios(
+            run * sizes + rise * (k - sizes), run * sizes * k
+        ), self.ladder[0]
+
+    def _integrate(self, k: int) -> None:
+        needed = self.ladder[: self.steps - k + 1]
+        for rung, table in enumerate(needed):
+            coefficients, following = self.first_simplex(rung, k)
+            if following is None:
+                table[:, k] = self.driving[:, k - 1] * coefficients
+            else:
+                table[:, k] = self._convolve(self.driving, following, coefficients)
+        if self.embed is None:
+            shift = math.frexp(self.ladder[0][0, k].max())[1]
+            self.exponents[k] = self.exponents[k - 1] + shift
+            for table in needed:
+                table[:, k] = np.ldexp(table[:, k], -shift)
+
+    def new_face(self, position: int, k: int, kind: Any = slice(None)) -> Table:
+        """Return F up to x^k, at [face, c], of the new face that leaves out one old node."""
+        return self.by_ridge[:, : k + 1, self.kinds.without[kind, position]]
+
+    def _glue(self, k: int) -> Table:
+        d = self.kinds.size
+        if d == 2:
+            return _jet_product(self.by_ridge, self.by_ridge, self._matrix_product(self.splits(k)))
+        product = self.new_face(0, k)
+        latest = product[:, k]
+        for position in range(1, d):
+            latest = self._convolve(product, self.new_face(position, k), self.splits(k))
+            if position < d - 1:
+                product = self.partial[position - 1]
+                product[:, k] = latest
+        return latest @ self.weights
+
+    def _matrix_product(self, splits: Table) -> Callable[[Table, Table], Table]:
+        """For links, M = Σ_j F_j diag(g) F_(k−j), and the terms pair up as transposes."""
+        k, levels, (a, b) = len(splits) - 1, self.kinds.levels, self.kinds.faces.T
+        half = k // 2 + 1
+        scale = splits[:half, None] * self.weights
+        if k % 2 == 0:
+            scale[-1] *= self._ratios(np.array([1]), 2)
+
+        def product(first: Table, second: Table) -> Table:
+            scaled = (second[k::-1][:half] * scale[:, :, None]).reshape(-1, levels)
+            matrix = first[:half].reshape(-1, levels).T @ scaled
+            return matrix[a, b] + matrix[b, a]
+
+        return product
+
+    def total(self, k: int) -> Table:
+        """Return the series in δ of 𝒵 / k! after k steps."""
+        whole = self._convolve(self.ladder[0], self.glued, self.splits(k, self.total_unit(k)))
+        return whole @ self.kinds.probabilities(self.weights)

@@ -1,0 +1,130 @@
+import math
+import pickle
+from fractions import Fraction
+
+import mpmath
+import pytest
+import sympy
+from hypothesis import given
+from scipy import stats
+
+import qnet
+from qnet import testing
+from tests.growth import oracle
+
+
+@given(testing.growth_models(dimensions=(1, 3)))
+def test_the_family_gives_the_occupancy_factor(model):
+    expected = [oracle.occupancy_factor(model, nu) for nu in range(8)]
+    assert [model.family.ladder_weight(nu) for nu in range(8)] == expected
+    assert model.family.ladder_weights(range(8)).tolist() == list(map(float, expected))
+
+
+@given(testing.growth_models())
+def test_a_model_is_a_value(model):
+    copy = pickle.loads(pickle.dumps(model))
+    assert (copy, hash(copy)) == (model, hash(model))
+    assert model.replace(beta=7) != model
+
+
+def test_equal_distributions_make_equal_models():
+    default = qnet.FermiDiracNetwork(beta=1)
+    assert default == qnet.FermiDiracNetwork(beta=1.0, energies=stats.poisson(mu=10))
+    assert default != qnet.FermiDiracNetwork(beta=1, energies=stats.poisson(11))
+    assert repr(default) == "FermiDiracNetwork(beta=1, energies=poisson(10), link_energy='linear')"
+
+
+def test_link_energies_and_boltzmann_factors_stay_exact():
+    model = qnet.FermiDiracNetwork(beta=sympy.log(2), link_energy="quadratic")
+    assert model.face_energy(1, 2) == Fraction(3, 2) * Fraction(5, 2)
+    assert model.boltzmann_factor(2, 2) == sympy.Rational(1, 64)
+    assert model.replace(beta=0.5).boltzmann_factor(2, 2) == math.exp(-3)
+    halved = qnet.FermiDiracNetwork(beta=1, link_energy=lambda a, b: a * b / 2)
+    assert halved.face_energy(1, 3) == Fraction(3, 2)
+
+
+def test_a_branch_on_equality_is_not_lost_in_tracing():
+    model = qnet.FermiDiracNetwork(beta=1, link_energy=lambda a, b: 0 if a == b else 1)
+    assert (model.face_energy(3, 3), model.face_energy(3, 4)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("energies", "entropy"),
+    [
+        (None, stats.poisson(10).entropy()),
+        ({0: 0.25, 3: 0.75, 5: 0}, stats.entropy([1, 3])),
+        (stats.rv_discrete(values=([0.5, 2], [0.25, 0.75])), stats.entropy([1, 3])),
+        (stats.uniform(0, 2), math.log(2)),
+        (stats.Uniform(a=0, b=2), math.log(2)),
+        (stats.expon, 1),
+        (
+            stats.zipf(2),
+            float(mpmath.log(mpmath.zeta(2)) - 2 * mpmath.zeta(2, 1, 1) / mpmath.zeta(2)),
+        ),
+    ],
+)
+def test_energy_entropy(energies, entropy):
+    model = qnet.BoseEinsteinNetwork(beta=1, energies=energies)
+    assert model.energy_entropy() == pytest.approx(entropy)
+    assert math.isfinite(model.grow(20, rng=1).log_probability())
+
+
+def test_truncation_keeps_the_lowest_levels_or_equal_bins():
+    model = qnet.GeometricNetwork(3, beta=1, link_energy=max)
+    cut = model.truncated(levels=3)
+    assert dict(cut.energies.items()) == pytest.approx({0: 1 / 61, 1: 10 / 61, 2: 50 / 61})
+    assert (cut.m, cut.face_energy(1, 2)) == (3, 2)
+    binned = model.replace(energies=stats.uniform()).truncated(levels=2)
+    assert binned.energies.items() == [(0.25, 0.5), (0.75, 0.5)]
+    thirds = model.replace(energies=dict.fromkeys(range(3), Fraction(1, 3))).truncated(2)
+    assert thirds.energies.probabilities == (Fraction(1, 2),) * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"beta": -1}, ValueError, "beta"),
+        ({"beta": math.nan}, ValueError, "beta"),
+        ({"beta": "1"}, TypeError, "beta"),
+        ({"beta": -sympy.Symbol("x", positive=True)}, ValueError, "beta"),
+        ({"m": 1}, ValueError, "m must"),
+        ({"m": 2.5}, ValueError, "m must"),
+        ({"energies": {0: 0.5, 1: 0.4}}, ValueError, "energies must sum to 1"),
+        ({"energies": {}}, ValueError, "energies must sum to 1"),
+        ({"energies": {0: 1.5, 1: -0.5}}, ValueError, "energies"),
+        ({"energies": {math.inf: 1}}, ValueError, "energies"),
+        ({"energies": [0.5, 0.5]}, TypeError, "energies"),
+        ({"energies": stats.poisson}, TypeError, "energies"),
+        ({"energies": stats.poisson(-1)}, ValueError, "energies"),
+        ({"energies": stats.poisson([1, 2])}, ValueError, "energies"),
+        ({"link_energy": lambda a, b: a + 2 * b}, ValueError, "link_energy must be symmetric"),
+        ({"link_energy": lambda a, b: math.nan}, ValueError, "link_energy"),
+        ({"link_energy": "cubic"}, ValueError, "link_energy"),
+        ({"link_energy": 3}, TypeError, "link_energy"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, error, message):
+    with pytest.raises(error, match=message):
+        qnet.GeometricNetwork(**{"m": 3, "beta": 1} | arguments)
+
+
+@pytest.mark.parametrize("flavor", [-2, -0.4, Fraction(-2, 3)])
+def test_a_flavor_with_negative_weights_is_refused(flavor):
+    with pytest.raises(ValueError, match="negative"):
+        qnet.FlavorNetwork(2, flavor, beta=0)
+
+
+def test_a_fractional_flavor_saturates_exactly():
+    assert qnet.FlavorNetwork(2, -1 / 49, beta=0).family.ladder_weight(49) == 0
+
+
+@pytest.mark.parametrize("n", [2, 3.5, -1, 10**12, 1e300])
+def test_an_impossible_size_is_refused(n):
+    with pytest.raises(ValueError, match=r"^n "):
+        qnet.FermiDiracNetwork(beta=1).grow(n)
+
+
+def test_a_size_beyond_the_free_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 2**30}))
+    with pytest.raises(ValueError, match=r"n = 100000000 needs about .* GiB"):
+        qnet.FermiDiracNetwork(beta=1).grow(10**8)
