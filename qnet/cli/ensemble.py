@@ -1,6 +1,6 @@
 """`qnet ensemble`: the thermodynamics and clustering of an S¹ ensemble."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,7 +23,7 @@ def ensemble(
     from qnet.ensemble import symbolic
     from qnet.ensemble.model import S1Ensemble
 
-    tail = {"gamma": gamma, "cutoff_exponent": cutoff_exponent}
+    tail: dict[str, Any] = {"gamma": gamma, "cutoff_exponent": cutoff_exponent}
     model = S1Ensemble(n=n, beta=beta, mean_degree=mean_degree, **tail)
     decays = gamma is None or gamma > 2 or cutoff_exponent == 0
     summary = {

@@ -192,7 +192,7 @@ class AveragedClustering:
 
         def logs(points: Floats) -> Floats:
             parts = np.array_split(points, -(-len(points) // _ROWS))
-            return np.log(np.concatenate([block(part) for part in parts]))
+            return np.concatenate([np.log(block(part)) for part in parts])
 
         if self.none:
             return np.zeros_like(log_kappa)

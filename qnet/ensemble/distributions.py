@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from qnet._pickling import Portable
 from qnet._types import Floats
 from qnet.ensemble.hidden import HiddenDegrees
 from qnet.ensemble.quadrature import ConvergenceError, Rule, even_edges, panel_rule
@@ -19,7 +20,10 @@ def _method(law: Any, classic: str, modern: str) -> Any:
 
 
 def _is_discrete(law: Any, median: float) -> bool:
-    return hasattr(law, "pmf") and bool(law.pmf(median) > 0)
+    # New-style laws have both methods, and a discrete one has an infinite density.
+    return not hasattr(law, "pdf") or (
+        hasattr(law, "pmf") and law.pdf(median) == math.inf and law.pmf(median) > 0
+    )
 
 
 def _tail_edges(density: Any, start: float, mean: float, end: float) -> Floats:
@@ -44,10 +48,16 @@ def _continuous(law: Any, mean: float, end: float) -> Rule:
     tail = _tail_edges(law.pdf, quantiles.max(), mean, end)
     bulk = even_edges(math.log(quantiles.min()), tail[0], 1 / 128)
     edges = np.unique(np.concatenate([np.log(quantiles), bulk, tail]))
-    points, weights = _integrate(law.pdf, edges)
-    below = law.cdf(np.exp(edges[edges <= tail[0]]))
-    exact = np.maximum(np.diff(below), 0)
-    panels = weights.reshape(-1, 4)[: len(exact)]
+    for _ in range(5):
+        points, weights = _integrate(law.pdf, edges)
+        below = law.cdf(np.exp(edges[edges <= tail[0]]))
+        exact = np.maximum(np.diff(below), 0)
+        panels = weights.reshape(-1, 4)[: len(exact)]
+        widths = np.diff(edges)[: len(exact)]
+        (rough,) = np.nonzero(np.abs(panels.sum(axis=1) - exact) * widths > 1e-11)
+        if not len(rough):
+            break
+        edges = np.union1d(edges, edges[rough, None] + widths[rough, None] * np.arange(4) / 4)
     panels[panels.sum(axis=1) == 0] = 1
     panels *= (exact / panels.sum(axis=1))[:, None]
     return np.append(edges[0], points), np.append(below[0], weights)
@@ -57,13 +67,13 @@ def _discrete(law: Any, mean: float, end: float) -> Rule:
     table = getattr(law, "dist", law)
     if hasattr(table, "xk"):
         values = table.xk + (law.support()[0] - table.xk[0])
-        return np.log(values[table.pk > 0]), table.pk[table.pk > 0]
+        return np.log(values[values > 0]), table.pk[values > 0]
     first = max(law.support()[0], _method(law, "ppf", "icdf")(1e-15))
-    values = first + np.arange(_LISTED)
+    values = first + (first <= 0) + np.arange(_LISTED)
 
     def density(kappa: Floats) -> Any:
         whole = np.floor(kappa - first) + first
-        return law.pmf(whole) * (whole + 1 - kappa) + law.pmf(whole + 1) * (kappa - whole)
+        return law.pmf(whole) * (1 - (kappa - whole)) + law.pmf(whole + 1) * (kappa - whole)
 
     start = values[-1] + 0.5
     top = min(end, math.log(law.support()[1] + 0.5))
@@ -75,7 +85,7 @@ def _discrete(law: Any, mean: float, end: float) -> Rule:
     return np.append(np.log(values), points), np.append(law.pmf(values), weights)
 
 
-class Distribution(HiddenDegrees):
+class Distribution(Portable, HiddenDegrees):
     """Hidden degrees drawn from a SciPy distribution."""
 
     _fields = ("law", "mean", "points", "weights")
@@ -112,12 +122,16 @@ class Distribution(HiddenDegrees):
 
     @staticmethod
     def _checked_mean(law: Any) -> float:
+        if getattr(law, "numargs", 0) or isinstance(law, type):
+            raise TypeError("hidden_degrees must be given its parameters, as in stats.gamma(2)")
         if np.ndim(mean := law.mean()):
             raise ValueError("hidden_degrees must be one distribution, not an array of them")
-        if not law.support()[0] >= 0 or law.cdf(0) > 0:
+        if np.isnan(law.support()[0]):
+            raise ValueError("hidden_degrees has parameters that SciPy rejects")
+        if law.cdf(0) > 1e-15:
             raise ValueError(
-                "hidden_degrees must be a valid distribution of positive values, but its support "
-                f"starts at {law.support()[0]}; shift or truncate it"
+                f"hidden_degrees must be positive, but has probability {law.cdf(0):.3g} "
+                "of being 0 or less; shift or truncate it"
             )
         if not 0 < mean < math.inf:
             raise ValueError("hidden_degrees must have a finite mean")

@@ -87,7 +87,7 @@ class InfiniteLine:
         if self.beta <= 1:  # No finite length holds any share of the links.
             return np.zeros_like(lengths)
         logs = tabulated(np.vectorize(value, otypes=[float]), np.log(lengths), 1e-7)
-        return np.where(logs > -690, np.exp(logs), 0) * 2 / self.mean_degree
+        return np.where(logs > -690, 2 / self.mean_degree * np.exp(logs), 0)
 
     def length_cdf(self, lengths: Floats) -> Floats:
         lengths = np.clip(lengths, 1e-200, 1e200)

@@ -8,7 +8,7 @@ from qnet._checks import check_choice
 from qnet._types import Scalar
 
 Regime = Literal["cold", "critical", "hot"]
-_RANGES = {"cold": "beta > 1", "critical": "beta = 1", "hot": "beta < 1"}
+_RANGES: dict[Regime, str] = {"cold": "beta > 1", "critical": "beta = 1", "hot": "beta < 1"}
 
 
 class Symbols(NamedTuple):

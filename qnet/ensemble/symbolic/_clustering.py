@@ -59,7 +59,7 @@ def clustering_exponent(
     return Piecewise(
         (0, side != "hot" and beta >= 1),
         (2 / beta - 2, beta >= 2 / g),
-        (2 * (1 - a) / beta + a * g - 2, beta > _TWO_THIRDS),
+        (2 * (1 - a) / beta + a * g - 2, beta >= _TWO_THIRDS),
         (1 - a * (3 - g), True),
     )
 
