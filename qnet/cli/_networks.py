@@ -27,11 +27,13 @@ def parse_columns(text: str | None) -> Any:
     return [int(name) for name in names] if all(map(str.isdecimal, names)) else names
 
 
-def read_network(path: Path, columns: Any) -> "Graph":
+def read_network(path: Path, columns: Any, coordinates: Path | None = None) -> "Graph":
     """Return the graph in a network file, or in a saved graph or history."""
     import qnet
 
     if not is_archive(path):
-        return qnet.read_graph(path, columns)
+        return qnet.read_graph(path, columns, coordinates=coordinates)
+    if coordinates is not None:
+        raise ValueError(f"--coordinates goes with a network file, and {path} is a saved graph")
     saved = qnet.load(path)
     return saved if isinstance(saved, qnet.Graph) else saved.graph

@@ -33,6 +33,9 @@ def rewire(
         int, typer.Option("--count", help="How many graphs; their files are numbered from 1.")
     ] = 1,
     columns: Columns = None,
+    coordinates: Annotated[
+        Path | None, typer.Option(help="Mercator's coordinate file, for the angles; needs --beta.")
+    ] = None,
     moves: Annotated[str, typer.Option(help="The proposals: local or uniform.")] = "local",
     sweeps: Sweeps = None,
     max_sweeps: MaxSweeps = None,
@@ -49,8 +52,10 @@ def rewire(
     check_choice("--moves", moves, ["local", "uniform"])
     check_count("--count", copies, minimum=1)
     check_beta(beta or 0, "--beta")
+    if coordinates is not None and beta is None:
+        raise ValueError("--coordinates needs --beta, since a fit is made on random angles")
     generator, seed = seeded_generator(seed)
-    graph = read_network(file, parse_columns(columns))
+    graph = read_network(file, parse_columns(columns), coordinates)
     fitted = beta is None
     if beta is None:
         fit = qnet.infer_beta(graph, beta_max=beta_max, rng=generator, workers=workers)

@@ -84,6 +84,7 @@ def test_a_saved_run_goes_on_with_its_own_angles(command, ring, tmp_path):
         (["rewire", "--count", 0], "--count"),
         (["rewire", "--moves", "far"], "--moves"),
         (["rewire", "--save", "out.xyz"], "xyz"),
+        (["rewire", "--coordinates", "ring.inf_coord"], "needs --beta"),
         (["infer", "--columns", "1"], "--columns"),
         (["infer", "--beta-max", 0], "beta_max"),
         (["infer", "--plot", "out.xyz"], "xyz"),
