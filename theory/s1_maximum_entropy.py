@@ -35,5 +35,5 @@ assert sp.expand(sum(weights[graph] for graph in graphs if graph[0]) / fermi - p
 for regime in ("cold", "hot"):
     p = symbolic.link_probability(regime=regime)
     derived = fermi.subs(energies[0], symbolic.link_energy(regime=regime))
-    assert sp.simplify(sp.expand(1 / derived - 1 / p)) == 0
+    assert sp.expand(sp.log(1 / derived - 1) - sp.log(1 / p - 1)) == 0
     print(f"{regime}: p = {fermi} = {p}")

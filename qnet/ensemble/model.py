@@ -305,7 +305,7 @@ class S1Ensemble(LinkGas):
         if self.beta == 0 or pairs.coincident:
             raise ValueError("link energies diverge at beta = 0, and between nodes at one angle")
         energies = pairs.gaps(*np.triu_indices(self.n, 1), 0.0) / min(1.0, self.beta)
-        terms = [
+        terms: list[Operator] = [
             energy * number(mode) for energy, mode in zip(energies.tolist(), modes, strict=True)
         ]
         return sum(terms[1:], terms[0])

@@ -60,8 +60,8 @@ def test_own_symbols_and_differentiating_before_substituting(regime):
     assert difference.free_symbols <= {b, n, k}
     point = {b: Rational(7, 3) if regime == "cold" else Rational(3, 7), n: 1234, k: 5}
     assert abs(difference.evalf(30, subs=point)) < 1e-25
-    fermi = 1 / (1 + sympy.exp(b * (symbolic.link_energy(b, regime=regime) - symbols.mu)))
-    assert (1 / fermi - 1 / symbolic.link_probability(b, regime=regime)).expand().simplify() == 0
+    log_odds = sympy.log(1 / symbolic.link_probability(b, regime=regime) - 1)
+    assert sympy.expand(log_odds - b * (symbolic.link_energy(b, regime=regime) - symbols.mu)) == 0
 
 
 def test_swapped_symbols_are_not_confused():
