@@ -43,15 +43,17 @@ def compare(name, graph):
         tuple(graph.edges.T.astype(np.uint64, order="C")), graph.n
     )
 
-    def by_networkit():
-        measure = networkit.centrality.LocalClusteringCoefficient(in_networkit, turbo=True)
-        return measure.run()
+    def by_networkit(turbo):
+        return networkit.centrality.LocalClusteringCoefficient(in_networkit, turbo=turbo).run()
 
-    jobs = partial(qnet.mean_clustering, bare), in_igraph.transitivity_avglocal_undirected
+    jobs = [partial(qnet.mean_clustering, bare), in_igraph.transitivity_avglocal_undirected]
     assert abs(jobs[0]() - jobs[1]()) < 1e-9
+    # NetworKit's plain method can be the faster, but costs the square of a hub's degree.
+    modes = (True, False) if graph.degrees.max() < 1000 else (True,)
+    jobs += [partial(by_networkit, turbo) for turbo in modes]
     times = max(1, 10**5 // graph.n)
-    seconds = _timing.race(*(repeated(job, times) for job in (*jobs, by_networkit)), rounds=2)
-    costs = [1e9 * each / times / len(graph.edges) for each in seconds]
+    seconds = _timing.race(*(repeated(job, times) for job in jobs), rounds=2)
+    costs = [1e9 * each / times / len(graph.edges) for each in (*seconds[:2], min(seconds[2:]))]
     _timing.row(name, graph.n, graph.degrees.max(), *costs, min(costs[1:]) / costs[0])
 
 

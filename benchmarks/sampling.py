@@ -25,7 +25,8 @@ PEAK_MEMORY = """
 import pathlib, re, time, qnet
 
 def peak():
-    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+    status = pathlib.Path("/proc/self/status").read_text()
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", status)[1])
 
 qnet.S1Ensemble(n=1000, beta=1.5, mean_degree=10, gamma=2.5).sample()
 before, start = peak(), time.perf_counter()

@@ -260,7 +260,7 @@ def walk(
         for k in range(busy):
             links[np.uint64(filled)] = np.int32(table[_SOURCE + k])
             links[np.uint64(filled + 1)] = targets[k]
-            filled += 2 * np.int64(table[_LINKED + k])
+            filled += 2 * int(table[_LINKED + k])
             finished = table[_AHEAD + k] < 0
             idle[np.uint64(idlers)] = k
             idlers += finished

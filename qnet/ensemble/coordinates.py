@@ -31,7 +31,7 @@ def link_lengths(graph: GraphLike, *, theta: ArrayLike | None = None) -> Floats:
     """
     graph = as_graph(graph)
     angles = node_angles(graph, theta)
-    return graph.n / math.tau * angular_separation(*angles[graph.edges.T])
+    return len(angles) / math.tau * angular_separation(*angles[graph.edges.T])
 
 
 def hyperbolic_radii(graph: GraphLike, *, mu_hat: float | None = None) -> Floats:

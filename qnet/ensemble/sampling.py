@@ -55,10 +55,8 @@ def sample_graph(
     theta, kappa, order = _place_nodes(ensemble, generator, workers)
     layers = _sort_into_layers(theta, kappa, order, workers)
     edges = _draw_links(layers, ensemble.beta, mu_hat, expected_links, generator, workers)
-    if ensemble.theta is None and len(order):
+    if len(order):
         theta[order] = theta.copy()
-    elif ensemble.theta is not None:
-        theta = ensemble.theta
     return Graph._unchecked(edges, n, ensemble.labels, {"theta": theta, "kappa": kappa})
 
 
@@ -93,7 +91,7 @@ def _sort_into_layers(
     theta: Floats, kappa: Floats, order: NDArray[np.int32], workers: int
 ) -> _Layers:
     n = len(theta)
-    kappa = kappa[order] if len(order) else np.require(kappa, requirements="CW")
+    kappa = kappa[order] if len(order) else np.require(kappa, np.float64, ["C", "W"])
     lightest, heaviest = kappa.min(), kappa.max()
     if lightest == heaviest:
         return _Layers(theta, kappa, order, np.array([0, n]), np.array([heaviest]), True)

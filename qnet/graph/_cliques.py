@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from qnet._compile import inline, kernel
 from qnet._types import Floats, Integers
-from qnet.graph._triangles import WORK_PER_CALL, orient, sweep
+from qnet.graph._triangles import orient, sweep
 from qnet.graph.core import Graph
 
 # In units of 1/_UNIT every term is a whole number, and so exact, for cliques of up to 22 nodes.
@@ -33,7 +33,7 @@ def clique_curvature(graph: Graph) -> tuple[Floats, int]:
         np.zeros((width, 2), np.int64),
         np.zeros((width, 2), np.int64),
     )
-    sweep("cliques", graph.n, lambda root: _search(starts, heads, curvature, state, root, *arrays))
+    sweep("cliques", graph.n, _search, starts, heads, curvature, state, *arrays)
     return curvature / _UNIT, int(state[1])
 
 
@@ -56,11 +56,12 @@ def _credit_family(path: Integers, length: int, curvature: Floats) -> int:
 
 @kernel
 def _search(
+    root: int,
+    budget: int,
     starts: NDArray[np.uint32],
     heads: NDArray[np.uint32],
     curvature: Floats,
     state: Integers,
-    root: int,
     places: NDArray[np.int32],
     linked: NDArray[np.uint8],
     members: NDArray[np.int32],
@@ -74,7 +75,7 @@ def _search(
     themselves, and a frame: their number and the length of the `path` of (node, is held) rows.
     """
     depth, work = state[0], 0
-    while root < len(curvature) and work < WORK_PER_CALL:
+    while root < len(curvature) and work < budget:
         begin = np.int64(starts[root])
         if depth < 0:
             depth, size = 0, np.int64(starts[root + 1]) - begin
@@ -95,7 +96,7 @@ def _search(
                 places[heads[begin + a]] = -1
             frames[0, 0], frames[0, 1] = size, 1
             path[0, 0], path[0, 1] = root, 1
-            work += size * size
+            work += int(size * size)
 
         size, length = frames[depth, 0], frames[depth, 1]
         work += size + 16

@@ -27,20 +27,20 @@ class Oriented(NamedTuple):
     heads: NDArray[np.uint32]
 
 
-def sweep(description: str, total: int, advance: Callable[[int], int]) -> None:
-    """Call `advance`, which works on from a position and returns the next, up to `total`."""
-    position = advance(0)
+def sweep(description: str, total: int, advance: Callable[..., int], *arguments: object) -> None:
+    """Call ``advance(position, budget, *arguments)`` for the next position, from 0 to `total`."""
+    position = advance(0, WORK_PER_CALL, *arguments)
     if position < total:
-        with progress(description, total, "node") as bar:
+        with progress(description, total) as bar:
             while position < total:
                 bar.update(position - bar.n)
-                position = advance(position)
+                position = advance(position, WORK_PER_CALL, *arguments)
 
 
 def orient(graph: Graph) -> Oriented:
     """Point each link to its end of higher degree, or of higher index in a tie."""
-    if len(graph.edges) >= 2**32 - 2 * _LOOKAHEAD:
-        raise ValueError("graph must have fewer than 2³² links")
+    if len(graph.edges) >= 2**31:  # Below that, a node's heads can be counted in 16 bits.
+        raise ValueError("graph must have fewer than 2³¹ links")
     oriented = Oriented(
         np.zeros(graph.n, np.uint32),
         np.zeros(graph.n + 2, np.uint32),
@@ -53,8 +53,8 @@ def orient(graph: Graph) -> Oriented:
 def count_triangles(graph: Graph) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """Return each node's degree and number of triangles, in O(E^(3/2)) at worst."""
     degrees, starts, heads = orient(graph)
-    triangles, marks = np.zeros(graph.n, np.int64), np.zeros(graph.n, np.uint32)
-    sweep("triangles", graph.n, lambda node: _count(starts, heads, marks, triangles, node))
+    triangles, marks = np.zeros(graph.n, np.int64), np.zeros(graph.n, np.uint16)
+    sweep("triangles", graph.n, _count, starts, heads, marks, triangles)
     return degrees, triangles
 
 
@@ -93,16 +93,17 @@ def _orient(
 
 @kernel
 def _count(
+    first: int,
+    budget: int,
     starts: NDArray[np.uint32],
     heads: NDArray[np.uint32],
-    marks: NDArray[np.uint32],
+    marks: NDArray[np.uint16],
     triangles: NDArray[np.int64],
-    first: int,
 ) -> int:
     """Find each triangle from its lowest node. A mark is 1 + the triangles found at a head."""
     work = 0
     for node in range(first, len(triangles)):
-        if work > WORK_PER_CALL:
+        if work > budget:
             return node
         begin, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
         for slot in range(begin, end):
@@ -112,6 +113,7 @@ def _count(
             soon = heads[slot + np.uint64(2 * _LOOKAHEAD)]
             prefetch(starts, np.int64(soon))
             prefetch(triangles, np.int64(soon))
+            prefetch(marks, np.int64(soon))
             prefetch(heads, np.int64(starts[heads[slot + np.uint64(_LOOKAHEAD)]]))
             middle = heads[slot]
             low, high = np.uint64(starts[middle]), np.uint64(starts[middle + np.uint64(1)])
@@ -123,7 +125,7 @@ def _count(
                 found += closes
             marks[middle] += found
             total += found
-            work += np.int64(high - low) + 4
+            work += int(np.int64(high - low)) + 4
         for slot in range(begin, end):
             triangles[heads[slot]] += np.int64(marks[heads[slot]]) - 1
             marks[heads[slot]] = 0

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from qnet._checks import check_count
 from qnet._compile import inline, kernel
 from qnet._types import Floats, Integers
-from qnet.graph._triangles import WORK_PER_CALL, count_triangles, sweep
+from qnet.graph._triangles import count_triangles, sweep
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
 from qnet.graph.measures import with_nodes
@@ -47,14 +47,11 @@ def chordless_cycle_count(graph: GraphLike, length: int) -> int:
     if length == 3:
         return int(count_triangles(graph)[1].sum()) // 3
     starts, neighbours, _ = _rank(graph)
-    total = np.zeros(1, np.int64)
+    state = np.zeros(2, np.int64)
     scratch = np.zeros((5, graph.n), np.int64), np.empty(len(neighbours), np.int32)
-    sweep(
-        _CYCLE_NAMES[length],
-        graph.n,
-        lambda top: _count_holes(starts, neighbours, length == 5, total, top, *scratch),
-    )
-    return int(total[0])
+    name = _CYCLE_NAMES[length]
+    sweep(name, graph.n, _count_holes, starts, neighbours, length == 5, state, *scratch)
+    return int(state[0])
 
 
 def cycle_densities(graph: GraphLike, *, max_length: int = 5) -> dict[str, float]:
@@ -89,7 +86,7 @@ def shortest_cycle_lengths(graph: GraphLike, *, links: ArrayLike | None = None) 
     lengths[rows] = 0  # Zero marks a length that is wanted and not yet known.
     _mark_bridges(*ranked, lengths)
     scratch = np.full((2, graph.n), -1), np.empty((2, graph.n), np.int32)
-    sweep("cycles", len(ranked.links), lambda slot: _close_cycles(*ranked, lengths, slot, *scratch))
+    sweep("cycles", len(ranked.links), _close_cycles, *ranked, lengths, *scratch)
     return lengths[rows]
 
 
@@ -124,11 +121,12 @@ def _links_into(
 
 @kernel
 def _count_holes(
+    first: int,
+    budget: int,
     starts: Integers,
     neighbours: NDArray[np.int32],
     pentagons: bool,
-    total: Integers,
-    first: int,
+    state: Integers,
     scratch: Integers,
     gates: NDArray[np.int32],
 ) -> int:
@@ -136,12 +134,13 @@ def _count_holes(
 
     An earlier node two hops from `top` is *far*, and its *gates* are the earlier nodes between.
     A square is a far node with two unlinked gates. A pentagon is a link between two far nodes,
-    each with a gate that the other lacks, the two gates unlinked.
+    each with a gate that the other lacks, the two gates unlinked. `state` holds the count, and
+    the far node at which to resume when one `top` is too much for a call.
     """
     sizes, offsets, far, flags, group = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     work = 0
     for top in range(first, len(sizes)):
-        if work > WORK_PER_CALL:
+        if work > budget:
             return top
         near = neighbours[starts[top] : _first_from(neighbours, starts[top], starts[top + 1], top)]
         for gate in near:
@@ -167,7 +166,13 @@ def _count_holes(
                 if sizes[x] > 0:
                     offsets[x] -= 1
                     gates[offsets[x]] = gate
-        for x in far[:reached]:
+        # Resuming repeats the search above, so each call must do more than that.
+        limit, resume, state[1] = budget + 4 * work, state[1], 0
+        for place in range(resume, reached):
+            if work > limit:
+                state[1] = place
+                break
+            x = far[place]
             own = gates[offsets[x] : offsets[x] + sizes[x]]
             if not pentagons:
                 for gate in own:
@@ -175,7 +180,7 @@ def _count_holes(
                 for index in range(len(own) - 1):
                     flags[own[index]] = 0
                     later = own[index + 1 :]
-                    total[0] += len(later) - _links_into(
+                    state[0] += len(later) - _links_into(
                         starts, neighbours, own[index], later, flags
                     )
                 flags[own[-1]] = 0
@@ -189,12 +194,14 @@ def _count_holes(
                 if sizes[y] > 0:
                     other = gates[offsets[y] : offsets[y] + sizes[y]]
                     few, many = (own, other) if len(own) < len(other) else (other, own)
-                    total[0] += _unlinked_pairs(starts, neighbours, few, many, flags, group)
+                    state[0] += _unlinked_pairs(starts, neighbours, few, many, flags, group)
                     work += len(few) * len(many)
         for x in far[:reached]:
             sizes[x] = 0
         for gate in near:
             sizes[gate] = 0
+        if state[1]:
+            return top
     return len(sizes)
 
 
@@ -265,11 +272,12 @@ def _mark_bridges(
 
 @kernel
 def _close_cycles(
+    first: int,
+    budget: int,
     starts: Integers,
     neighbours: NDArray[np.int32],
     links: Integers,
     lengths: Floats,
-    first: int,
     marks: Integers,
     queues: NDArray[np.int32],
 ) -> int:
@@ -283,7 +291,7 @@ def _close_cycles(
     hub = _first_from(starts, 0, len(starts), first + 1) - 1
     marked, ring_cost, work = -1, 0, 0
     for slot in range(first, len(links)):
-        if work > WORK_PER_CALL:
+        if work > budget:
             return slot
         while starts[hub + 1] <= slot:
             hub += 1

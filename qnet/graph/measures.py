@@ -72,18 +72,18 @@ def components(graph: GraphLike) -> NDArray[np.int64]:
 
 def giant_component(graph: GraphLike) -> Graph:
     """Return the largest connected component as a graph, with its labels and node data."""
-    graph = with_nodes(graph)
-    inside = components(graph) == 0
+    whole = with_nodes(graph)
+    inside = components(whole) == 0
     if inside.all():
-        return graph
+        return whole
     kept = np.flatnonzero(inside)
     new_index = np.cumsum(inside, dtype=np.int32) - np.int32(1)
-    labels = tuple(map(graph.labels.__getitem__, kept.tolist()))
+    labels = tuple(map(whole.labels.__getitem__, kept.tolist()))
     return Graph._unchecked(
-        new_index[graph.edges[inside[graph.edges[:, 0]]]],
+        new_index[whole.edges[inside[whole.edges[:, 0]]]],
         len(kept),
         None if labels == tuple(range(len(kept))) else labels,
-        {name: values[kept] for name, values in graph.node_data.items()},
+        {name: values[kept] for name, values in whole.node_data.items()},
     )
 
 
@@ -95,4 +95,4 @@ def giant_fraction(graph: GraphLike) -> float:
 def cycle_space_dimension(graph: GraphLike) -> int:
     """Return the number of independent cycles, E − n + (number of components)."""
     graph = as_graph(graph)
-    return len(graph.edges) - graph.n + int(components(graph).max(initial=-1)) + 1
+    return int(len(graph.edges) - graph.n + components(graph).max(initial=-1) + 1)

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 
 import qnet
+from qnet.graph import _triangles
 from qnet.testing import graphs
 
 EMPTY = qnet.Graph([], n=0)
@@ -68,13 +69,13 @@ def test_a_hub_whose_degree_squared_passes_32_bits():
     assert qnet.euler_characteristic(wheel) == 1
 
 
-def test_work_that_spans_several_kernel_calls():
-    clique = complete(700)
-    assert (qnet.triangle_counts(clique) == math.comb(699, 2)).all()
+def test_large_cliques_are_not_listed():
+    clique = complete(200)
+    assert (qnet.triangle_counts(clique) == math.comb(199, 2)).all()
     values, fractions = qnet.curvature_distribution(clique)
-    assert (values, fractions) == (pytest.approx([1 / 700]), [1])
-    # The 2^20 largest cliques of this graph tile a sphere of dimension 19.
-    sphere = own(nx.complete_multipartite_graph(*[2] * 20))
+    assert (values, fractions) == (pytest.approx([1 / 200]), [1])
+    # The 2^16 largest cliques of this graph tile a sphere of dimension 15.
+    sphere = own(nx.complete_multipartite_graph(*[2] * 16))
     assert qnet.euler_characteristic(sphere) == 0
     assert not qnet.curvature(sphere).any()
 
@@ -194,6 +195,16 @@ def test_a_large_ring_is_one_cycle():
     nodes = np.random.default_rng(1).permutation(200_000)
     ring = qnet.Graph(np.c_[nodes, np.roll(nodes, 1)])
     assert (qnet.shortest_cycle_lengths(ring) == ring.n).all()
+
+
+@pytest.mark.parametrize(
+    "measure", [qnet.curvature, qnet.cycle_densities, qnet.shortest_cycle_lengths]
+)
+def test_pausing_the_kernels_changes_nothing(measure, monkeypatch):
+    graph = own(nx.gnp_random_graph(60, 0.4, seed=1))
+    expected = measure(graph)
+    monkeypatch.setattr(_triangles, "WORK_PER_CALL", 1)
+    np.testing.assert_equal(measure(graph), expected)
 
 
 MEANS = [
