@@ -51,12 +51,20 @@ class _Move:
 
     def __init__(self, monomial: Monomial, coefficient: Scalar) -> None:
         self.coefficient = coefficient
-        ladders = [factor[:2] for factor in reversed(monomial) if factor.shift]
-        self.flips = [(mode, shift > 0) for mode, shift in ladders if mode.fermionic]
-        self.created = [mode for mode, creates in self.flips if creates]
-        self.steps = [(mode, shift) for mode, shift in ladders if not mode.fermionic]
-        self.oscillators = [factor for factor in monomial if not factor.mode.fermionic]
-        self.watched = [factor.mode for factor in self.oscillators]
+        self.flips: tuple[tuple[ModeKey, bool], ...] = ()
+        self.steps: tuple[tuple[ModeKey, int], ...] = ()
+        self.oscillators: Monomial = ()
+        self.created: tuple[ModeKey, ...] = ()
+        self.watched: tuple[ModeKey, ...] = ()
+        for factor in reversed(monomial):
+            mode, shift = factor.mode, factor.shift
+            if not mode.fermionic:
+                self.oscillators += (factor,)
+                self.watched += (mode,)
+                self.steps += ((mode, shift),) * (shift != 0)
+            elif shift:
+                self.flips += ((mode, shift > 0),)
+                self.created += (mode,) * (shift > 0)
         self.values: dict[Any, tuple[Scalar, Scalar]] = {}
 
     def value(self, counts: tuple[Any, ...]) -> tuple[Scalar, Scalar]:
@@ -88,7 +96,7 @@ class _Index:
         for modes, term in needs:
             node = self.root
             for mode in sorted(modes, key=uses.__getitem__):  # The rarest prunes best.
-                node = node[1].setdefault(mode, ([], {}))
+                node = node[1].get(mode) or node[1].setdefault(mode, ([], {}))
             node[0].append(_Move(*term))
 
     def _moves(self, occupations: Occupations) -> list[_Move]:

@@ -121,4 +121,6 @@ def merge_families(left: Families, right: Families) -> Families:
 
 def families_of(keys: Iterable[ModeKey], known: Families) -> Families:
     """Return the `known` families together with those of these modes."""
-    return functools.reduce(merge_families, ({key.family.name: key.family} for key in keys), known)
+    for family in {id(key.family): key.family for key in keys}.values():
+        known = merge_families(known, {family.name: family})
+    return known

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, overload
 
 from qnet._checks import check_count, check_real, check_type
 from qnet._types import Scalar
@@ -12,10 +12,12 @@ from qnet.fock.action import EMPTY, Action
 from qnet.fock.factors import Factor, displace
 from qnet.fock.families import ModeFamily
 from qnet.fock.functions import NO_FUNCTIONS, Parts
-from qnet.fock.keys import Families, ModeKey, merge_families
+from qnet.fock.keys import Families, ModeKey, families_of, merge_families
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+    from qnet.fock.states import FockState
 
 Cutoff: TypeAlias = "int | Mapping[ModeFamily | Operator, int] | None"
 Particles: TypeAlias = int | Mapping[ModeFamily, int] | None
@@ -90,7 +92,11 @@ class Operator(Value):
     def __pos__(self) -> "Operator":
         return self
 
-    @_binary
+    @overload
+    def __mul__(self, other: "FockState") -> "FockState": ...  # type: ignore[overload-overlap]
+    @overload
+    def __mul__(self, other: Scalar) -> "Operator": ...
+    @_binary  # type: ignore[misc]
     def __mul__(self, other: "Operator") -> "Operator":
         families = merge_families(self._families, other._families)
         return _operator(functions.multiply(self._parts, other._parts), families)
@@ -111,12 +117,12 @@ class Operator(Value):
             power = int(power)
         if type(power) is not int or power < 0:
             return self.apply_function(lambda x: x**power)
-        if len(self) <= 1 < power:
-            root: Operator = self ** (power // 2)
-            return root * root * (self if power % 2 else 1)
-        result = Operator(1)
-        for _ in range(power):
-            result *= self
+        result, factor = Operator(1), self
+        while power:
+            if len(factor) <= 1 and power % 2 == 0:  # Squaring a long sum would cost more.
+                factor, power = factor * factor, power // 2
+            else:
+                result, power = result * factor, power - 1
         return result
 
     def dag(self) -> "Operator":
@@ -388,8 +394,16 @@ def anticommutator(left: Operator | Scalar, right: Operator | Scalar) -> Operato
 
 def number(mode: Operator) -> Operator:
     """Return the occupation of a mode. It is d†d for fermions and bosons, but not for a flavor."""
-    key = mode_key(mode)
-    return _operator({NO_FUNCTIONS: {(Factor(key, 0, 1),): 1}}, mode._families)
+    return number_products([([mode_key(mode)], 1)])
+
+
+def number_products(terms: Iterable[tuple[Iterable[ModeKey], Scalar]]) -> Operator:
+    """Return Σ coefficient × Π n, given the pairs (different modes, coefficient)."""
+    polynomial = polynomials.collect(
+        (tuple([Factor(key, 0, 1) for key in sorted(keys)]), value) for keys, value in terms
+    )
+    families = families_of((factor.mode for monomial in polynomial for factor in monomial), {})
+    return _operator(functions.add([(NO_FUNCTIONS, polynomial)]), families)
 
 
 def projector(mode: Operator, occupation: int) -> Operator:

@@ -39,6 +39,8 @@ def has_symbols(value: Scalar) -> bool:
 
 def as_scalar(value: Any, name: str = "a coefficient") -> Scalar:
     """Check a value from outside, and put it in the form that the other functions expect."""
+    if type(value) is int:
+        return value
     if not is_scalar(value):
         raise TypeError(f"{name} must be a number or a SymPy expression, not {value!r:.60}")
     if is_symbolic(value):
@@ -177,10 +179,15 @@ def total(values: Iterable[Scalar]) -> Scalar:
     if common > 1:
         result = reduced(Fraction(result, common))
     if floats:
+        if result and not TINY < abs(result) < HUGE:
+            expressions.append(to_sympy(result))
+            result = 0
         imaginary = math.fsum([value.imag for value in floats])
         result = math.fsum([result, *[value.real for value in floats]])
         result = complex(result, imaginary) if imaginary else result
-    return _settle(sys.modules["sympy"].Add(result, *expressions)) if expressions else result
+    if not expressions:
+        return result
+    return _settle(sys.modules["sympy"].Add(result or 0, *expressions))
 
 
 def divide(numerator: Scalar, denominator: Scalar) -> Scalar:

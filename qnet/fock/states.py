@@ -217,6 +217,10 @@ class FockState(Value):
         """Return ⟨ψ| operator |ψ⟩ / ⟨ψ|ψ⟩."""
         return self._relative(self.inner(self.__rmul__(Operator(operator))))
 
+    def _born(self) -> dict[BasisState, Scalar]:
+        self._relative(1)
+        return _mapped(self._relative, self._weights)
+
     def _distribution(self, outcome: Callable[[BasisState], K]) -> dict[K, Scalar]:
         """Return the Born probability of each value of a function of the basis state."""
         self._relative(1)

@@ -75,7 +75,6 @@ def test_openfermion_gets_small_terms_and_no_mixtures():
 
 
 @pytest.mark.long
-@pytest.mark.filterwarnings("ignore:matplotlib not found")
 def test_rabi_model_agrees_with_qutip():
     import qutip
 
@@ -88,6 +87,7 @@ def test_rabi_model_agrees_with_qutip():
 
 
 @pytest.mark.long
+@pytest.mark.filterwarnings("ignore:.*invalid escape sequence")  # In QuSpin's own docstrings.
 @pytest.mark.parametrize("particles", [None, 4])
 def test_interacting_fermions_agree_with_quspin(particles):
     from quspin.basis import spinless_fermion_basis_1d

@@ -1,0 +1,279 @@
+"""Superpositions of histories, and what can be measured on them."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from fractions import Fraction
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+
+from qnet._checks import check_count, check_type
+from qnet._progress import chunks
+from qnet._types import RandomSource, Scalar
+from qnet.fock import scalars
+from qnet.fock.action import BasisState, occupations_of
+from qnet.fock.families import ModeFamily
+from qnet.fock.keys import ModeKey
+from qnet.fock.operators import Mode, Operator, as_substitutions, number, number_products
+from qnet.fock.printing import TEXT
+from qnet.fock.states import FockState, draw
+from qnet.graph.core import Graph
+from qnet.growth.energies import FiniteEnergies
+from qnet.growth.history import History
+from qnet.growth.models import GrowthModel
+from qnet.quantum import encoding
+from qnet.quantum.encoding import LINKS, NODES
+
+
+class NetworkState(FockState):
+    """A superposition of histories with n nodes, as a `FockState`.
+
+    Node i with energy ω is the mode ``Fermion("b")(i, ω)``, a link is
+    ``Fermion("c", symmetric=True)(i, j)``, and ``model.family(*face)`` counts the simplices glued
+    to a face. Get a state from `Evolution.state` or `from_history`. An operator times a state is a
+    plain `FockState`, which ``NetworkState(model, state)`` checks and reads as histories again.
+
+    Attributes
+    ----------
+    model : GrowthModel
+    n : int
+    """
+
+    _fields = (*FockState._fields, "model", "n")
+    model: GrowthModel
+    n: int
+
+    def __init__(self, model: GrowthModel, state: FockState) -> None:
+        check_type("model", model, GrowthModel)
+        states = list(check_type("state", state, FockState)._amplitudes)
+        if not states:
+            raise ValueError("state is zero, so it holds no history")
+        n = sum(key.family.name == NODES.name for key in states[0][0])
+        for start, stop in chunks("checking histories", len(states), 1024):
+            for each in states[start:stop]:
+                if not encoding.is_history(model, n, each):
+                    shown = TEXT.state({each: 1})
+                    raise ValueError(f"state holds {shown}, no history of {n} nodes of this model")
+        self._set(**self._reading(model, n, state._amplitudes).__getstate__())
+
+    @classmethod
+    def _reading(cls, model: GrowthModel, n: int, amplitudes: dict[BasisState, Scalar]) -> Self:
+        families = encoding.families(model)
+        return cls._trusted(model=model, n=n, _amplitudes=amplitudes, _families=families)
+
+    @classmethod
+    def from_history(cls, history: History) -> Self:
+        """Return the basis state of one history, with the amplitude 1."""
+        model = check_type("history", history, History).model
+        state = encoding.encode(model, history.energies.tolist(), history._bases.tolist())
+        return cls._reading(model, history.n, {state: 1})
+
+    def to_history(self) -> History:
+        """Return the history of a state that has only one."""
+        if len(self) != 1:
+            raise ValueError(f"the state has {len(self)} histories; see histories, sample_history")
+        return self._decode(*self._amplitudes)
+
+    def _decode(self, state: BasisState) -> History:
+        return encoding.decode(self.model, self.n, state)
+
+    def _encode(self, history: History) -> BasisState:
+        theirs = check_type("history", history, History).model
+        if (theirs.dimension, theirs.family) != (self.model.dimension, self.model.family):
+            raise ValueError(f"history is of another kind of network, {theirs}")
+        return encoding.encode(self.model, history.energies.tolist(), history._bases.tolist())
+
+    def __add__(self, other: FockState) -> FockState:
+        total = super().__add__(other)
+        alike = isinstance(other, NetworkState) and (other.n, other.model) == (self.n, self.model)
+        return self._with(total._amplitudes) if alike else total
+
+    @functools.cached_property
+    def _model_symbols(self) -> set[Any]:
+        values = [self.model.beta, *getattr(self.model.energies, "probabilities", ())]
+        return {symbol for x in values if scalars.is_symbolic(x) for symbol in x.free_symbols}
+
+    def _conjugate(self, amplitude: Scalar) -> Scalar:
+        """Take β, g and their roots as real, which SymPy may have no way to know."""
+        if not scalars.has_symbols(amplitude):
+            return scalars.conjugate(amplitude)
+        import sympy
+
+        def is_models(value: Scalar) -> bool:
+            return value.free_symbols <= self._model_symbols and not value.has(sympy.I)
+
+        def conjugated(factor: Scalar) -> Scalar:
+            return factor if factor.free_symbols and is_models(factor) else factor.conjugate()
+
+        terms = map(sympy.Mul.make_args, sympy.Add.make_args(amplitude))
+        return sympy.Add(*[sympy.Mul(*map(conjugated, factors)) for factors in terms])
+
+    def subs(self, *substitutions: Any) -> Self:
+        """Replace symbols in the amplitudes and in the model."""
+        values, model = as_substitutions(substitutions), self.model
+        if scalars.is_symbolic(model.beta):
+            model = model.replace(beta=scalars.substitute(model.beta, values))
+        if isinstance(model.energies, FiniteEnergies) and self._model_symbols:
+            table = {level: scalars.substitute(g, values) for level, g in model.energies.items()}
+            model = model.replace(energies=table)
+        return self._reading(model, self.n, super().subs(values)._amplitudes)
+
+    @functools.cached_property
+    def _law(self) -> dict[BasisState, Scalar]:
+        return dict(sorted(self._born().items()))
+
+    def histories(self) -> list[tuple[History, Scalar]]:
+        """Return the pairs (history, Born probability)."""
+        return [(self._decode(state), probability) for state, probability in self._law.items()]
+
+    def probability(self, history: History) -> Scalar:
+        """Return the Born probability of a history, which is 0 if the state does not hold it."""
+        return self._relative(self._weights.get(self._encode(history), 0))
+
+    def amplitude(self, occupations: History | Mapping[Operator, int]) -> Scalar:
+        """Return the amplitude of a history, or of the basis state with these occupations."""
+        if isinstance(occupations, History):
+            return self._amplitudes.get(self._encode(occupations), 0)
+        return super().amplitude(occupations)
+
+    def sample_history(self, *, rng: RandomSource = None) -> History:
+        """Draw a history by the Born rule."""
+        return self._decode(list(self._law)[draw(self._law.values(), 1, rng)[0]])
+
+    def geometries(self) -> list[tuple[Graph, Scalar]]:
+        """Return the pairs (graph, probability) of the unlabelled geometries, likeliest first.
+
+        Histories have one geometry if their graphs are isomorphic, whatever their energies and
+        order. The graph decides the complex. Each is numbered as in one of its histories.
+        """
+        import igraph
+
+        n, d = self.n, self.model.dimension
+        labelled = self._distribution(lambda state: encoding.links_of(state, n, d))
+        classes = defaultdict(list)
+        for links in sorted(labelled):
+            graph = igraph.Graph(n, [key.labels for key in links])
+            if len(labelled) > 1:
+                graph = graph.permute_vertices(graph.canonical_permutation())
+            classes[frozenset(graph.get_edgelist())].append(links)
+        pairs = [
+            (
+                Graph(np.array([key.labels for key in members[0]]), n=n),
+                scalars.total(labelled[links] for links in members),
+            )
+            for members in classes.values()
+        ]
+        if not any(scalars.has_symbols(probability) for _, probability in pairs):
+            pairs.sort(key=lambda pair: -scalars.magnitude(pair[1]))
+        return pairs
+
+    def _nodes(self, name: str, nodes: Any, size: int | None = None) -> list[int]:
+        if not isinstance(nodes, Iterable):
+            raise TypeError(f"{name} must be a sequence of nodes, not {nodes!r:.60}")
+        listed = [check_count(f"a node of {name}", node, maximum=self.n - 1) for node in nodes]
+        if size is not None and not len(listed) == len(set(listed)) == size:
+            raise ValueError(f"{name} must be {size} different nodes, not {listed}")
+        return listed
+
+    def _node(self, node: int) -> int:
+        return check_count("node", node, maximum=self.n - 1)
+
+    def _modes(self, family: ModeFamily, nodes: Iterable[int] | None, size: int) -> list[Mode]:
+        chosen = set(range(self.n) if nodes is None else self._nodes("nodes", nodes))
+        own = (key for key in self._keys if key.family.name == family.name)
+        return [Mode._of(key) for key in own if not chosen.isdisjoint(key.labels[:size])]
+
+    def node_modes(self, nodes: Iterable[int] | None = None) -> list[Mode]:
+        """Return the state's modes b(i, ω) of these nodes, or of all."""
+        return self._modes(NODES, nodes, 1)
+
+    def link_modes(self, nodes: Iterable[int] | None = None) -> list[Mode]:
+        """Return the state's modes c(i, j) of the links that touch these nodes, or of all."""
+        return self._modes(LINKS, nodes, 2)
+
+    def face_modes(self, nodes: Iterable[int] | None = None) -> list[Mode]:
+        """Return the state's modes d of the faces that touch these nodes, or of all."""
+        return self._modes(self.model.family, nodes, self.model.dimension)
+
+    def link(self, i: int, j: int) -> Operator:
+        """Return c†c of two nodes, which is 1 if they are linked and 0 if not."""
+        return number(LINKS(*self._nodes("the link", (i, j), 2)))
+
+    def degree(self, node: int) -> Operator:
+        """Return the operator k = Σ_j c†c of a node, summed over the n nodes."""
+        node = self._node(node)
+        others = (other for other in range(self.n) if other != node)
+        return number_products(([ModeKey(LINKS, (node, other))], 1) for other in others)
+
+    def curvature(self, node: int) -> Operator:
+        """Return the operator R = (4 − k)/6 of a node. For triangles only."""
+        if (d := self.model.dimension) != 2:
+            raise ValueError(f"the curvature is defined for triangles, not for dimension {d}")
+        return (4 - self.degree(node)) * Fraction(1, 6)
+
+    def occupation(self, face: Iterable[int]) -> Operator:
+        """Return the operator ν of a face, a link for triangles: the simplices glued to it."""
+        return number(self.model.family(*self._nodes("face", face, self.model.dimension)))
+
+    @functools.cached_property
+    def _node_keys(self) -> list[list[ModeKey]]:
+        keys: list[list[ModeKey]] = [[] for _ in range(self.n)]
+        for key in self._keys:
+            if key.family.name == NODES.name:
+                keys[key.labels[0]].append(key)
+        return keys
+
+    def node_energy(self, node: int) -> Operator:
+        """Return the operator Σ ω b†b of a node, over the energies that it has in this state."""
+        keys = self._node_keys[self._node(node)]
+        return number_products(([key], scalars.as_scalar(key.labels[1])) for key in keys)
+
+    def _energy_terms(self, face: Iterable[int], others: list[ModeKey]) -> Iterable[Any]:
+        for keys in product(*(self._node_keys[node] for node in face)):
+            energy = self.model.link_energy(*(key.labels[1] for key in keys))
+            yield [*keys, *others], scalars.as_scalar(energy)
+
+    def face_energy(self, face: Iterable[int]) -> Operator:
+        """Return the operator ε of a face, a link for triangles, which is 0 where it is absent.
+
+        It runs over the energies that the face's nodes have in this state.
+        """
+        nodes = self._nodes("face", face, self.model.dimension)
+        return number_products(self._energy_terms(nodes, encoding.link_keys(nodes)))
+
+    def energy(self) -> Operator:
+        """Return the total energy Σ ε ν, over the faces and energies that occur in this state.
+
+        It is the energy in a history's path weight, W ∝ e^(−β Σ ε ν).
+        """
+        faces = (key for key in self._keys if key.family.name == self.model.family.name)
+        return number_products(
+            term for key in faces for term in self._energy_terms(key.labels, [key])
+        )
+
+    def _measure(self, outcome: Callable[[BasisState], Hashable], rng: RandomSource) -> Any:
+        law = self._distribution(outcome)
+        results: list[Any] = sorted(law)
+        result = results[draw(map(law.get, results), 1, rng)[0]]
+        return result, self._where(lambda state: outcome(state) == result).normalized()
+
+    def measure_energy(self, node: int, *, rng: RandomSource = None) -> tuple[Scalar, Self]:
+        """Measure a node's energy; return it and the normalised state that is left."""
+        node = self._node(node)
+        key, state = self._measure(lambda state: state[0][node], rng)
+        return key.labels[1], state
+
+    def measure_link(self, i: int, j: int, *, rng: RandomSource = None) -> tuple[bool, Self]:
+        """Measure whether two nodes are linked; return that and the normalised state left."""
+        (key,) = encoding.link_keys(self._nodes("the link", (i, j), 2))
+        linked, state = self._measure(lambda state: key in occupations_of(state), rng)
+        return linked, state
+
+    def __repr__(self) -> str:
+        count = f"{len(self)} histor{'y' if len(self) == 1 else 'ies'}"
+        return f"NetworkState(n={self.n}, {count}, model={self.model})"
+
+    def __str__(self) -> str:
+        return FockState.__repr__(self)
