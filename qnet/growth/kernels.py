@@ -5,6 +5,7 @@ base. Both forms are exact. `qnet.growth.sampler` prepares their arrays and pick
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ BATCH = 64
 GUIDE = 1024
 FIRST_CHUNK = 16
 _OFFSET = 4 * FIRST_CHUNK
+_wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]  # Numba's int() keeps the width.
 _NEGLIGIBLE = 2.0**-96  # Even 2³¹ faces of this relative weight are beyond a random number's reach.
 
 
@@ -103,7 +105,7 @@ def _fill_guide(cumulative: Floats, low: int, high: int, guide: Integers, size: 
 @inline
 def _draw(cumulative: Floats, high: int, guide: Integers, size: int, stream: Stream) -> int:
     fraction = random_uniform(stream)
-    entry, target = np.int64(guide[int(fraction * size)]), fraction * cumulative[high - 1]
+    entry, target = _wide(guide[int(fraction * size)]), fraction * cumulative[high - 1]
     while cumulative[entry] <= target:
         entry += 1
     return entry
@@ -121,7 +123,7 @@ def draw_levels(levels: Floats, cumulative: Floats, stream: Stream, drawn: Float
 @inline
 def _chunk_of(ticket: int) -> int:
     # A group's storage grows in four chunks an octave: the exponent and two bits of a float.
-    return (np.float64(ticket + _OFFSET).view(np.int64) >> 50) - 4 * (1023 + 6)  # type: ignore[no-any-return]
+    return _wide(np.float64(ticket + _OFFSET).view(np.int64) >> 50) - 4 * (1023 + 6)
 
 
 @inline
@@ -154,11 +156,11 @@ def _enter_face(growth: Growth, groups: Groups, energy: float, face: int, left_o
     """Give a face of the simplex in hand its first ticket, and return its group."""
     floors, d = groups.floors, len(growth.nodes) - 1
     cell = min(max((energy - groups.origin) * groups.scale, 0.0), len(groups.cells) - 1.0)
-    group = np.int64(groups.cells[int(cell)])
+    group = _wide(groups.cells[int(cell)])
     group += energy >= floors[group + 1]
     while energy >= floors[group + 1]:
         group += 1
-    row = _new_ticket(groups, group)  # type: ignore[arg-type]
+    row = _new_ticket(groups, group)
     for column in range(d):
         groups.pool[row, column] = growth.nodes[column + (column >= left_out)]
     if len(groups.occupations):
@@ -167,7 +169,7 @@ def _enter_face(growth: Growth, groups: Groups, energy: float, face: int, left_o
         floors[0] = energy
         groups.decay[0] = math.exp(-growth.beta * (floors[1] - energy)) if growth.beta else 1.0
         return -1
-    return group  # type: ignore[return-value]
+    return group  # type: ignore[no-any-return]
 
 
 @inline
@@ -367,8 +369,8 @@ def fill_heap(
             energy = _energy_without(rule, growth.own, len(growth.own) - 1)
             if not math.isfinite(energy):
                 return -1
-            nu = np.int64(occupations[index])
-            _place(growth.beta, heap, ladder, size + 1, size, energy, first + index, nu)  # type: ignore[arg-type]
+            nu = _wide(occupations[index])
+            _place(growth.beta, heap, ladder, size + 1, size, energy, first + index, nu)
             size += 1
     return size
 
@@ -399,8 +401,8 @@ def grow_by_heap(
         # Putting a face back in its own place sums again above it, here where the last leaf left.
         for hole, held in ((size - 1) >> 1, (size - 1) >> 1), (node, source):
             if 0 <= hole < size:
-                face, nu = np.int64(heap.faces[held, 0]), np.int64(heap.faces[held, 1])
-                _place(beta, heap, ladder, size, hole, heap.energies[held], face, nu)  # type: ignore[arg-type]
+                face, nu = _wide(heap.faces[held, 0]), _wide(heap.faces[held, 1])
+                _place(beta, heap, ladder, size, hole, heap.energies[held], face, nu)
         size = fill_heap(growth, rule, heap, ladder, size, simplex * d + 1, fresh)
         if size < 0:
             break

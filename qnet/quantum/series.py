@@ -12,6 +12,7 @@ floats the coefficient of x^k is kept in units of 2^exponents[k], so that nothin
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from qnet.fock.families import ModeFamily
 from qnet.growth.multisets import FaceKinds, count_multisets
 
 Table = Any  # An array of floats, or of the elements of a ring.
+_BLOCK = 2**15
 
 
 def _rungs(family: ModeFamily, steps: int) -> int:
@@ -46,6 +48,22 @@ def _jet_product(left: Table, right: Table, product: Callable[[Table, Table], Ta
     """Multiply two truncated series in δ."""
     terms = [[product(left[i], right[n - i]) for i in range(n + 1)] for n in range(len(left))]
     return np.array([sum(row[1:], row[0]) for row in terms])
+
+
+def _convolve(left: Table, right: Table, factors: Table, k: int, times: Any = np.multiply) -> Table:
+    """Return Σ_j factors[j] left[j] right[k − j], in blocks that stay in the cache."""
+    shape = left.shape[2:]
+    size = max(1, _BLOCK // math.prod(shape))
+    blocks = [slice(j, min(j + size, len(factors))) for j in range(0, len(factors), size)]
+
+    def product(first: Table, second: Table) -> Table:
+        terms = (
+            factors[block] @ times(first[block], second[k::-1][block]).reshape(-1, math.prod(shape))
+            for block in blocks
+        )
+        return reduce(np.add, terms).reshape(shape)
+
+    return _jet_product(left, right, product)
 
 
 class GeneratingFunctions:
@@ -77,6 +95,7 @@ class GeneratingFunctions:
         self.ladder = [table(len(kinds)) for _ in range(self.rungs or 1)]  # F_ν
         self.glued, self.driving = table(len(kinds)), table(len(kinds))  # M and wM
         self.by_ridge = table(*kinds.joined.shape)  # F at [ridge, c]
+        self.weighted: Table = table(*kinds.joined.shape) if kinds.size == 2 else None  # diag(g) F
         self.partial = [table(len(kinds), kinds.levels) for _ in range(kinds.size - 2)]
         for rung in self.ladder:
             rung[0, 0].fill(embed(Fraction(1)) if embed else 1.0)
@@ -109,15 +128,6 @@ class GeneratingFunctions:
         pairs = np.broadcast(numerators, denominators)
         return np.fromiter((self.embed(Fraction(int(p), int(q))) for p, q in pairs), object)
 
-    def _convolve(self, left: Table, right: Table, coefficients: Table) -> Table:
-        """Return Σ_j coefficients[j] left[j] right[k − j], where k + 1 coefficients are given."""
-        k = len(coefficients) - 1
-
-        def product(first: Table, second: Table) -> Table:
-            return np.einsum("j,j...,j...->...", coefficients, first[: k + 1], second[k::-1])
-
-        return _jet_product(left, right, product)
-
     def first_simplex(self, rung: int, k: int) -> tuple[Table, Table | None]:
         """Return (c, G) with [x^k] F_rung = Σ_j c[j] [x^j] wM [x^(k−1−j)] G; None is 1."""
         if self.rungs:
@@ -140,7 +150,7 @@ class GeneratingFunctions:
             if following is None:
                 table[:, k] = self.driving[:, k - 1] * coefficients
             else:
-                table[:, k] = self._convolve(self.driving, following, coefficients)
+                table[:, k] = _convolve(self.driving, following, coefficients, k - 1)
         if self.embed is None:
             shift = math.frexp(self.ladder[0][0, k].max())[1]
             self.exponents[k] = self.exponents[k - 1] + shift
@@ -154,32 +164,27 @@ class GeneratingFunctions:
     def _glue(self, k: int) -> Table:
         d = self.kinds.size
         if d == 2:
-            return _jet_product(self.by_ridge, self.by_ridge, self._matrix_product(self.splits(k)))
+            return self._glue_links(k)
         product = self.new_face(0, k)
         latest = product[:, k]
         for position in range(1, d):
-            latest = self._convolve(product, self.new_face(position, k), self.splits(k))
+            latest = _convolve(product, self.new_face(position, k), self.splits(k), k)
             if position < d - 1:
                 product = self.partial[position - 1]
                 product[:, k] = latest
         return latest @ self.weights
 
-    def _matrix_product(self, splits: Table) -> Callable[[Table, Table], Table]:
+    def _glue_links(self, k: int) -> Table:
         """For links, M = Σ_j F_j diag(g) F_(k−j), and the terms pair up as transposes."""
-        k, levels, (a, b) = len(splits) - 1, self.kinds.levels, self.kinds.faces.T
-        half = k // 2 + 1
-        scale = splits[:half, None] * self.weights
+        self.weighted[:, k] = self.by_ridge[:, k] * self.weights[:, None]
+        halves = self.splits(k)[: k // 2 + 1]
         if k % 2 == 0:
-            scale[-1] *= self._ratios(np.array([1]), 2)
-
-        def product(first: Table, second: Table) -> Table:
-            scaled = (second[k::-1][:half] * scale[:, :, None]).reshape(-1, levels)
-            matrix = first[:half].reshape(-1, levels).T @ scaled
-            return matrix[a, b] + matrix[b, a]
-
-        return product
+            halves[-1:] *= self._ratios(np.array([1]), 2)
+        matrix = _convolve(self.by_ridge, self.weighted, halves, k, np.matmul)
+        a, b = self.kinds.faces.T
+        return matrix[:, a, b] + matrix[:, b, a]
 
     def total(self, k: int) -> Table:
         """Return the series in δ of 𝒵 / k! after k steps."""
-        whole = self._convolve(self.ladder[0], self.glued, self.splits(k, self.total_unit(k)))
+        whole = _convolve(self.ladder[0], self.glued, self.splits(k, self.total_unit(k)), k)
         return whole @ self.kinds.probabilities(self.weights)
