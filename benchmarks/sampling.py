@@ -3,6 +3,7 @@
 The `girg-sampling` wheel is built without optimisation: 20 times its speed is about twice that of
 a tuned C++ build. It is slow, so by default it runs at n = 2 × 10⁵; `--full` runs it at 10⁶ and
 samples 10⁸ links. qnet's time includes solving for μ̂ and drawing the angles and hidden degrees.
+At β = 1.1 hypergirgs falls about 30% short of the mean degree, which raises its cost for each link.
 """
 
 import math
