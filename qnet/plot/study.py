@@ -1,0 +1,181 @@
+"""A scan's means with their error bars, fitted exponents and data collapse, with the theory."""
+
+import itertools
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import xarray
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+
+from qnet._checks import check_type
+from qnet._types import Floats
+from qnet.plot._canvas import axes_or_new, plain
+from qnet.study.analysis import check_values, mean_error
+from qnet.study.scaling import Collapse
+
+_SYMBOLS = {"beta": "β", "gamma": "γ", "cutoff_exponent": "α", "mu_hat": "μ̂"}
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_MARKERS = "osD^v<>p"
+_THEORY_POINTS = 80
+
+
+def _title(name: Hashable) -> str:
+    return _SYMBOLS.get(str(name), plain(name).replace("_", " "))
+
+
+def _setting(name: Hashable, value: Any) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        mantissa, _, power = f"{value:.6g}".partition("e")
+        if 1000 <= value < 1e6 and np.log10(value).is_integer():
+            mantissa, power = "1", f"{np.log10(value):.0f}"
+        tens = f"10{str(int(power)).translate(_SUPERSCRIPTS)}" if power else ""
+        value = tens if tens and mantissa == "1" else "×".join(filter(None, [mantissa, tens]))
+    return f"{_title(name)} = {plain(value)}"
+
+
+def _spans_decades(values: Any) -> bool:
+    finite = np.asarray(values, float)[np.isfinite(values)]
+    return bool(len(finite) and finite.min() > 0 and finite.max() >= 30 * finite.min())
+
+
+def _pick_axis(array: xarray.DataArray, x: str | None) -> str:
+    numeric = [d for d in array.dims if d != "replica" and array[d].dtype.kind in "iuf"]
+    if x is None and not numeric:
+        raise ValueError("there is no numeric parameter to plot against")
+    return x or str(max(numeric, key=lambda dim: array.sizes[dim]))
+
+
+def _theory_line(ax: Axes, law: Callable[[float], Any], x: Floats, **style: Any) -> None:
+    space = np.geomspace if ax.get_xscale() == "log" else np.linspace
+    finite = x[np.isfinite(x)]
+    places = space(finite.min(), finite.max(), _THEORY_POINTS)
+    if x.dtype.kind in "iu":
+        places = np.unique(np.round(places)).astype(int)
+    ax.plot(places, [float(law(place)) for place in places.tolist()], linewidth=1.2, **style)
+
+
+def _draw(
+    ax: Axes,
+    points: tuple[xarray.DataArray, xarray.DataArray, xarray.DataArray],
+    along: str,
+    theory: Callable[..., Any] | None,
+    *,
+    joined: bool,
+) -> None:
+    """Draw the points (x, y, error) as one curve for each value of the axes other than `along`."""
+    table = xarray.broadcast(*points)
+    others = [dim for dim in table[0].dims if dim != along]
+    settings = list(itertools.product(*(table[0][dim].to_numpy().tolist() for dim in others)))
+    shades = colormaps["viridis"](np.linspace(0, 0.85, len(settings)))
+    for setting, shade, marker in zip(settings, shades, itertools.cycle(_MARKERS)):
+        where: Mapping[Any, Any] = dict(zip(others, setting, strict=True))
+        x, y, error = (column.sel(where).sortby(along).to_numpy() for column in table)
+        shown = np.isfinite(x) & np.isfinite(y)
+        bars = error[shown]
+        drawn = ax.errorbar(
+            x[shown],
+            y[shown],
+            np.where(np.isfinite(bars), bars, np.nan) if np.isfinite(bars).any() else None,
+            fmt=marker + "-" * joined,
+            color=shade if len(settings) > 1 else None,
+            markersize=4,
+            linewidth=1,
+            capsize=2,
+            label=", ".join(itertools.starmap(_setting, where.items())) or None,
+        )
+        if theory is not None and shown.any():
+            _theory_line(
+                ax,
+                lambda place, where=where: theory(**where, **{along: place}),  # type: ignore[misc]
+                x[shown],
+                color=drawn.lines[0].get_color(),
+            )
+    if theory is not None:
+        ax.plot([], [], color="0.3", linewidth=1.2, label="theory")
+
+
+def _finish(ax: Axes, xlabel: str, ylabel: str) -> Axes:
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    if entries := len(ax.get_legend_handles_labels()[1]):
+        ax.legend(fontsize="small", ncols=1 + entries // 9)
+    return ax
+
+
+def means(
+    values: xarray.DataArray,
+    x: str | None = None,
+    *,
+    theory: Callable[..., Any] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot the means of one variable of a scan, with their standard errors.
+
+    Parameters
+    ----------
+    values : xarray.DataArray
+        There is one curve for each value of the other parameters. An axis that spans decades is
+        logarithmic.
+    x : str, optional
+        The parameter to plot against; by default the one with the most values.
+    theory : callable, optional
+        A function of the parameters, by keyword, which is drawn as a line through each curve.
+    ax : matplotlib.axes.Axes, optional
+    """
+    along = _pick_axis(check_values(values), x)
+    samples = check_values(values, along)
+    mean, error = mean_error(samples.to_numpy())
+    y = samples.isel(replica=0, drop=True).copy(data=mean)
+    ax = axes_or_new(ax)
+    if _spans_decades(y[along].to_numpy()):
+        ax.set_xscale("log")
+    if _spans_decades(mean):
+        ax.set_yscale("log")
+    _draw(ax, (y[along], y, y.copy(data=error)), along, theory, joined=theory is None)
+    return _finish(ax, _title(along), _title(values.name or "value"))
+
+
+def exponents(
+    fit: xarray.Dataset,
+    x: str | None = None,
+    *,
+    decay: bool = False,
+    theory: Callable[..., Any] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot the result of `fit_exponent`, with its intervals, against another parameter.
+
+    With `decay`, it is σ = −exponent that is drawn. `x` and `theory` are as for `means`.
+    """
+    if not {"exponent", "low", "high"} <= set(check_type("fit", fit, xarray.Dataset)):
+        raise TypeError("fit must be the result of fit_exponent")
+    exponent, width = fit["exponent"], (fit["high"] - fit["low"]) / 2
+    along = _pick_axis(exponent, x)
+    check_values(exponent, along)
+    ax = axes_or_new(ax)
+    table = fit[along], -exponent if decay else exponent, width
+    _draw(ax, table, along, theory, joined=theory is None)
+    size = "ln " * fit.attrs.get("logarithmic", 0) + _title(fit.attrs.get("against", "n"))
+    return _finish(ax, _title(along), f"{'decay exponent σ in' if decay else 'exponent of'} {size}")
+
+
+def collapsed(
+    fit: Collapse, *, theory: Callable[[float], Any] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Plot the result of `collapse`, with the scaling function `theory` of x if one is given."""
+    curves = check_type("fit", fit, Collapse).curves
+    ax = axes_or_new(ax)
+    if _spans_decades(curves["y"].to_numpy()):
+        ax.set_yscale("log")
+    table = curves["x"], curves["y"], curves["error"]
+    _draw(ax, table, fit.control, None, joined=False)
+    if theory is not None:
+        places = curves["x"].where(curves["y"].notnull()).to_numpy().ravel()
+        _theory_line(ax, theory, places, color="0.2", label="theory")
+    scale = f"(ln {_title(fit.size)})" if fit.logarithmic else _title(fit.size)
+    ax.set_title(f"η/ν = {fit.eta_over_nu:.3g},  ν = {fit.nu:.3g}", fontsize="medium")
+    distance = f"({_title(fit.control)} {'−+'[fit.critical < 0]} {abs(fit.critical):.4g})"
+    return _finish(
+        ax, rf"{distance} {scale}$^{{1/\nu}}$", rf"{_title(fit.name)} × {scale}$^{{\eta/\nu}}$"
+    )

@@ -1,0 +1,157 @@
+"""What a point returns, and how the points become a dataset."""
+
+import itertools
+import numbers
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qnet._checks import check_memory
+from qnet.study.grid import REPLICA, Label, Point, coordinate
+
+if TYPE_CHECKING:
+    import xarray
+
+FAILED = "failed"
+
+
+class Quantity(NamedTuple):
+    """One value that a point returned, with the names and any coordinates of its own axes."""
+
+    array: NDArray[Any]
+    dims: tuple[str, ...]
+    coords: dict[str, NDArray[Any]]
+
+
+class Outcome(NamedTuple):
+    """What came of a point: its values and the warnings that it gave, or its error."""
+
+    values: dict[str, Quantity]
+    warnings: Sequence[str] = ()
+    error: str | None = None
+    traceback: str = ""
+
+
+def _array(name: str, value: Any) -> NDArray[Any]:
+    array = np.ma.filled(value.astype(float), np.nan) if np.ma.isMA(value) else np.array(value)
+    if array.dtype.kind == "O":
+        items = array.ravel().tolist()
+        if all(isinstance(item, str) for item in items):
+            return array.astype(str)
+        if all(i is None or isinstance(i, numbers.Real) or hasattr(i, "evalf") for i in items):
+            return array.astype(float)
+    if array.dtype.kind not in "biufcU":
+        raise TypeError(f"{name!r} must be a number, text or an array of them, not {value!r:.60}")
+    return array
+
+
+def as_quantities(result: Any, parameters: Collection[str]) -> dict[str, Quantity]:
+    """Return what a measure returned as arrays. Anything but a mapping is called "value"."""
+    if result is None:
+        raise TypeError("measure returned None, not a dict of values")
+    quantities = {}
+    for name, value in (result if isinstance(result, Mapping) else {"value": result}).items():
+        if not isinstance(name, str):
+            raise TypeError(f"measure must name its values with text, not {name!r:.60}")
+        array = _array(name, value)
+        dims = tuple(getattr(value, "dims", [f"{name}_{axis}" for axis in range(array.ndim)]))
+        coords = {
+            dim: _array(dim, value[dim]) for dim in dims if dim in getattr(value, "coords", ())
+        }
+        for taken in {name, *dims} & {*parameters, REPLICA, FAILED}:
+            raise ValueError(f"measure returned {taken!r}, a name that the scan itself uses")
+        for dim, labels in coords.items():
+            if len(np.unique(labels)) < len(labels):
+                raise ValueError(f"the coordinate {dim!r} of {name!r} holds a value twice")
+        quantities[name] = Quantity(array, dims, coords)
+    return quantities
+
+
+def _inner_axes(quantities: Sequence[Quantity]) -> dict[str, NDArray[Any]]:
+    """Return for each axis of the values its labels: their union, if the points differ."""
+    found: dict[str, dict[bytes, NDArray[Any]]] = {}
+    for quantity in quantities:
+        for dim, size in zip(quantity.dims, quantity.array.shape, strict=True):
+            labels = quantity.coords.get(dim, np.arange(size))
+            found.setdefault(dim, {})[labels.tobytes()] = labels
+    axes = {}
+    for dim, versions in found.items():
+        first, *others = versions.values()
+        axes[dim] = np.unique(np.concatenate([first, *others])) if others else first
+    return axes
+
+
+def _variable(
+    name: str,
+    found: Mapping[Point, Quantity],
+    shape: tuple[int, ...],
+    inner: Mapping[str, NDArray[Any]],
+) -> NDArray[Any]:
+    """Return one value over all points, with NaN, or "" for text, wherever it is missing."""
+    dims = next(iter(found.values())).dims
+    shape = (*shape, *(len(inner[dim]) for dim in dims))
+    kinds = {quantity.array.dtype for quantity in found.values()}
+    dtype = np.result_type(*kinds)
+    check_memory(f"{name!r}, of shape {shape},", np.prod(shape, dtype=float) * 8)
+    if sum(quantity.array.size for quantity in found.values()) == np.prod(shape):
+        array = np.empty(shape, dtype)
+    elif dtype.kind == "U":
+        array = np.zeros(shape, dtype)
+    else:
+        array = np.full(shape, np.nan, np.result_type(dtype, float))
+    orders = {dim: np.argsort(inner[dim]) for dim in dims}
+    for point, quantity in found.items():
+        places = [
+            orders[dim][
+                inner[dim].searchsorted(
+                    quantity.coords.get(dim, np.arange(size)), sorter=orders[dim]
+                )
+            ]
+            for dim, size in zip(dims, quantity.array.shape, strict=True)
+        ]
+        where: Any = (*point.indices, point.replica, *np.ix_(*places))
+        array[where] = quantity.array
+    return array
+
+
+def misfits(outcomes: Mapping[Point, Outcome]) -> dict[Point, Outcome]:
+    """Return as failures the points whose values have other axes or kinds than most points'."""
+    forms: dict[str, dict[Any, list[Point]]] = {}
+    for point, outcome in sorted(outcomes.items()):
+        for name, quantity in outcome.values.items():
+            form = "text" if quantity.array.dtype.kind == "U" else "numbers", quantity.dims
+            forms.setdefault(name, {}).setdefault(form, []).append(point)
+    failures = {}
+    for name, groups in forms.items():
+        usual, *others = sorted(groups, key=lambda form: -len(groups[form]))
+        error = f"{name!r} is not {usual[0]} with the axes {usual[1]}, as at the other points"
+        for point in itertools.chain.from_iterable(groups[form] for form in others):
+            failures[point] = Outcome({}, error=error)
+    return failures
+
+
+def assemble(
+    axes: Mapping[str, list[Label]], replicas: int, outcomes: Mapping[Point, Outcome]
+) -> "xarray.Dataset":
+    """Return the outcomes as a dataset over the axes and the replicas."""
+    import xarray
+
+    outer = {name: coordinate(labels) for name, labels in axes.items()}
+    outer[REPLICA] = np.arange(replicas)
+    shape = tuple(map(len, outer.values()))
+    by_name: dict[str, dict[Point, Quantity]] = {}
+    failed = np.zeros(shape, bool)
+    for point, outcome in sorted(outcomes.items()):
+        failed[(*point.indices, point.replica)] = outcome.error is not None
+        for name, quantity in outcome.values.items():
+            by_name.setdefault(name, {})[point] = quantity
+    inner = _inner_axes([quantity for found in by_name.values() for quantity in found.values()])
+    variables = {
+        name: ([*outer, *next(iter(found.values())).dims], _variable(name, found, shape, inner))
+        for name, found in by_name.items()
+    }
+    if failed.any():
+        variables[FAILED] = list(outer), failed
+    return xarray.Dataset(variables, outer | inner)

@@ -1,0 +1,170 @@
+"""Running a function over a grid of parameters, with replicas."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import threadpool_limits
+
+from qnet._checks import check_count
+from qnet._progress import progress
+from qnet._random import seeded_generator
+from qnet._types import PathLike, RandomSource
+from qnet._workers import resolve_workers
+from qnet.study.executors import Job, as_executor, run_locally, run_on
+from qnet.study.fingerprint import digest, fingerprint
+from qnet.study.grid import Grid, Point
+from qnet.study.results import Outcome, assemble, misfits
+from qnet.study.store import Store, provenance
+
+if TYPE_CHECKING:
+    import xarray
+
+_LISTED = 5
+
+
+class ScanError(RuntimeError):
+    """Every point of a scan failed."""
+
+
+class ScanWarning(RuntimeWarning):
+    """Some points of a scan failed or gave warnings. The scan's result is its ``data``."""
+
+    data: "xarray.Dataset"
+
+
+def scan(
+    measure: Callable[..., Any],
+    grid: Mapping[str, Any],
+    *,
+    replicas: int = 1,
+    rng: RandomSource = None,
+    executor: Any = None,
+    workers: int | None = None,
+    store: PathLike | None = None,
+    version: str | int | None = None,
+) -> "xarray.Dataset":
+    """Run a function at every combination of parameters, with replicas, and gather the results.
+
+    A point's random stream depends only on the seed, its parameters (1 and 1.0 alike) and its
+    replica. So the results are the same on any executor, and the grid and the replicas can grow.
+
+    Parameters
+    ----------
+    measure : callable
+        Called with the parameters as keywords, and with ``rng``, a NumPy generator, if it takes
+        one. It returns a dict of numbers, text or arrays. An `xarray.DataArray` keeps its axes.
+        Arrays that differ from point to point are aligned, and padded with NaN.
+    grid : dict
+        For each parameter a sequence of numbers, text, booleans or None; or one such value, which
+        is then fixed; or a dict that gives names to values of any kind.
+    replicas : int
+    rng : int or numpy.random.Generator, optional
+        The root seed. By default the store's, or a fresh one.
+    executor : concurrent.futures.Executor or dask.distributed.Client, optional
+        Where to run. By default, in one local process for each core.
+    workers : int, optional
+        The number of local processes. With 1, the points run in this process.
+    store : str or path, optional
+        A folder in which each point is saved as it finishes. A rerun does only what is missing.
+        A store that was made with another seed, `measure` or `version` is refused.
+    version : str or int, optional
+        Your own mark for what the store cannot see, such as the data files that `measure` reads.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over the parameters and "replica", with the seed and the libraries' versions as attributes.
+
+    Warns
+    -----
+    ScanWarning
+        If points gave warnings, or failed. Their values are then NaN, the variable "failed" marks
+        them, and the attribute "failures" lists them with their errors.
+
+    Raises
+    ------
+    ScanError
+        If every point failed.
+    """
+    plan = Grid(grid)
+    replicas = check_count("replicas", replicas, minimum=1)
+    points, random = plan.points(replicas), _takes_rng(measure, plan)
+    if executor is not None and workers is not None:
+        raise ValueError("give either executor or workers, since an executor has its own workers")
+    pool, cores = None if executor is None else as_executor(executor), resolve_workers(workers)
+    generator, seed = seeded_generator(rng)
+    seed = int(generator.integers(2**63)) if seed is None else seed
+    version = None if version is None else str(version)
+
+    kept, outcomes, remarks = None, {}, []
+    if store is not None:
+        digests = fingerprint(measure) | {name: digest(v) for name, v in plan.named.items()}
+        kept = Store(store, plan, digests, seed=seed, seed_given=rng is not None, version=version)
+        seed, outcomes = kept.seed, kept.load(points)
+        if kept.other_versions:
+            remarks.append(f"store {store} was begun with {kept.other_versions}")
+    missing = [point for point in points if point not in outcomes]
+    job = Job(measure, plan, seed, random)
+    with progress("scan", len(missing), "point") as bar, threadpool_limits(1):
+
+        def collect(point: Point, outcome: Outcome) -> None:
+            outcomes[point] = outcome
+            if outcome.error is not None:
+                bar.set_postfix_str(f"failed at {plan.describe(point)}", refresh=False)
+            elif kept:
+                kept.save(point, outcome)
+            bar.update()
+
+        if missing and pool is not None:
+            run_on(pool, job, missing, collect)
+        elif missing:
+            run_locally(job, missing, collect, cores if len(points) > 1 else 1)
+
+    outcomes |= misfits(outcomes)
+    labels = {name: [choice.label for choice in choices] for name, choices in plan.axes.items()}
+    data = assemble(labels, replicas, outcomes).squeeze(plan.fixed)
+    data.attrs = provenance(seed, version)
+    _report(data, plan, {point: outcomes[point] for point in points}, remarks)
+    return data
+
+
+def _takes_rng(measure: Callable[..., Any], grid: Grid) -> bool:
+    """Return whether `measure` takes ``rng``, after checking that it takes the parameters."""
+    if not callable(measure):
+        raise TypeError(f"measure must be a function, not {type(measure).__name__}")
+    signature = inspect.signature(measure)
+    random = any(p.name == "rng" or p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
+    try:
+        signature.bind(**dict.fromkeys([*grid.axes, *["rng"] * random]))
+    except TypeError as error:
+        raise TypeError(f"measure does not fit the grid {list(grid.axes)}: {error}") from None
+    return random
+
+
+def _listing(entries: list[str]) -> str:
+    more = len(entries) - _LISTED
+    return "\n".join(entries[:_LISTED] + [f"and {more} more"] * (more > 0))
+
+
+def _report(
+    data: "xarray.Dataset", grid: Grid, outcomes: Mapping[Point, Outcome], remarks: list[str]
+) -> None:
+    failed = {point: outcome for point, outcome in outcomes.items() if outcome.error is not None}
+    failures = [f"{grid.describe(point)}: {outcome.error}" for point, outcome in failed.items()]
+    if len(failed) == len(outcomes):
+        error = ScanError(f"every point failed, the first at {failures[0]}")
+        error.add_note(next(iter(failed.values())).traceback)
+        raise error
+    if failed:
+        data.attrs["failures"] = "\n".join(failures)
+        count = f"{len(failed)} of {len(outcomes)} points"
+        remarks.append(f"{count} failed, and their values are NaN:\n{_listing(failures)}")
+    told = [f"{grid.describe(p)}: {text}" for p, each in outcomes.items() for text in each.warnings]
+    if told:
+        remarks.append(f"measure gave warnings:\n{_listing(told)}")
+    if remarks:
+        warning = ScanWarning("\n".join(remarks))
+        warning.data = data
+        warnings.warn(warning, stacklevel=3)
