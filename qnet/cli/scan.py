@@ -75,7 +75,7 @@ def scan(
             raise ValueError(
                 "--energies, --link-energy, --m, --dimension and --flavor are not for s1"
             )
-        settings = {"method": "sampling", "mean_degree": 10.0} | ensemble
+        settings = {"method": "sampling", "mean_degree": 10.0, **ensemble}
         measure = partial(qnet.ensemble_observables, **settings)
         settings = {"model": "s1", **settings}
     elif ensemble:

@@ -15,6 +15,7 @@ from qnet.graph._table import Table, filled, flags, split_line
 # The node columns are judged against this many of the first columns, on about this many rows.
 RIVAL_COLUMNS = 4
 _JUDGED_ROWS = 50_000
+_FOOTER = r"(?:grand )?totals?:?|sum:?|\W{3,}"
 
 
 def name_them(first: object, second: object) -> str:
@@ -75,6 +76,9 @@ def _rival_columns(values: dict[int, list[str]]) -> tuple[int, int] | None:
 def check_columns(text: bytes, layout: Layout, table: Table) -> None:
     """Refuse a table with no telling header, unless its first two columns are clearly the nodes."""
     rows = len(table.lines)
+    for name in layout.header.fields[: layout.ends[1] + 1] if layout.header else ():
+        if name.casefold() in ("weight", "score", "count"):
+            raise ValueError(f"the header has no two node columns before {name!r}; pass columns")
     start = [row.fields for row in layout.rows]
     cells = [field for fields in start for field in fields[1:]]
     square = rows > 2 and layout.width - rows in (0, 1) and all(map(is_number, cells))
@@ -134,16 +138,19 @@ def _shape(label: str) -> str:
     return "".join(kind for kind, _ in itertools.groupby(kinds))
 
 
-def stray_row(pairs: Integers, labels: Any, *, first: bool) -> int | None:
+def stray_row(pairs: Integers, labels: Any, *, headed: bool) -> int | None:
     """Return the first or last row if it may be a header, title or total rather than a link."""
     if len(pairs) < 2:
         return None
     numbers = flags(pc.ascii_is_decimal(labels))
     if len(pairs) > 4 and 0 < (~numbers).sum() <= 2:
-        for row in (0,) * first + (len(pairs) - 1,):
+        for row in (0, len(pairs) - 1):
             if (~numbers)[pairs].sum() == (~numbers[pairs[row]]).sum():
                 return row
-    if not first or numbers.all() or pairs[1:].min() <= pairs[0].max():
+    last = labels[int(pairs[-1, 0])].as_py()
+    if re.fullmatch(_FOOTER, last, re.I) and pairs[-1, 0] > pairs[:-1].max():
+        return len(pairs) - 1
+    if headed or numbers.all() or pairs[1:].min() <= pairs[0].max():
         return None
     # The first row shares no node with the rest: is that, or the form of its labels, usual here?
     shapes = [_shape(label) for label in labels[:1000].to_pylist()]
@@ -152,6 +159,27 @@ def stray_row(pairs: Integers, labels: Any, *, first: bool) -> int | None:
     apart = (np.bincount(pairs.ravel())[pairs[1:]] == 1).all(axis=1).mean() >= 0.2
     short = max(len(label) for label in labels[:2].to_pylist()) == 1
     return None if apart or short or all("9" in shape for shape in shapes[:2]) else 0
+
+
+def look_alikes(labels: Any) -> list[str]:
+    """Return two labels that differ only in case, spacing, Unicode form or a last full stop."""
+    if pc.all(pc.ascii_is_decimal(labels)).as_py():
+        return []
+    forms = labels
+    if not pc.all(pc.string_is_ascii(labels)).as_py():
+        forms = pc.utf8_normalize(labels, "NFKD")
+    forms = pc.utf8_rtrim(pc.utf8_lower(pc.replace_substring(forms, "  ", " ")), ".")
+    if forms.equals(labels):
+        return []
+    counts = forms.value_counts()
+    shared = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    return list(labels.filter(pc.equal(forms, shared[0]))[:2].to_pylist()) if len(shared) else []
+
+
+def missing_marks(labels: Any) -> list[str]:
+    """Return the labels, such as "NaN", that stand among numbers and may mean a missing value."""
+    words = labels.filter(pc.invert(pc.ascii_is_decimal(labels)))
+    return list(words.to_pylist()) if len(words) <= min(3, len(labels) / 5) else []
 
 
 def check_spelling(labels: Any) -> None:

@@ -109,7 +109,8 @@ def _check_lone_nodes(text: bytes, table: Table, names: Any, lone: Any) -> None:
         if split.any() and not split[~lone].any():
             line = table.lines[split.argmax()]
             raise ValueError(
-                f"line {line}, {line_text(text, line)}, is not separated like the other lines"
+                f"line {line}, {line_text(text, line)}, is not separated like the other lines; "
+                "if it is a title or a remark, put # before it"
             )
 
 
@@ -184,14 +185,19 @@ def read_edge_list(text: bytes, columns: Columns | None) -> Reduced:
         notes.append(f"read {counted(int(lone.sum()), 'row')} with one label as nodes ({where})")
     pairs, labels = number_labels(first, second)
     _doubts.check_spelling(labels)
+    if words := _doubts.missing_marks(labels):
+        notes.append(f"read {words[0]!r:.60} as a node, though the other labels are whole numbers")
+    if alike := _doubts.look_alikes(labels):
+        notes.append(f"kept labels apart that look alike, such as {alike[0]!a} and {alike[1]!a}")
     if columns is None or not isinstance(columns[0], str):
         _check_header(text, layout, labels)
-    row = _doubts.stray_row(pairs, labels, first=not layout.header)
+    row = _doubts.stray_row(pairs, labels, headed=layout.header is not None)
     if row is not None:
         stray = f"line {table.lines[row]}, {line_text(text, table.lines[row])}, is unlike the rest"
         if columns is None:
             names = name_them(*labels.take(pairs[row]).to_pylist())
-            cure = "not, delete it" if row or lone[0] else f"it is the header, pass {names}"
+            no_header = row or lone[0] or layout.header
+            cure = "not, delete it" if no_header else f"it is the header, pass {names}"
             raise ValueError(f"{stray}. If it is a link, pass {name_them(*layout.ends)}; if {cure}")
         notes.append(f"{stray}, and was read as a link")
     edges, dropped = simple_links(pairs[~lone] if lone.any() else pairs)

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from qnet._atomic import atomic_path
 from qnet._progress import chunks
 from qnet._types import Integers, PathLike
+from qnet.graph._doubts import look_alikes
 from qnet.graph._edge_list import FORMULA
 from qnet.graph._formats import GRAPHML_NOTE
 from qnet.graph._reduce import warn_reduced
@@ -38,7 +39,8 @@ _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".xz": partial(lzma.open, mode="wb"),
 }
 _ROWS = 2**18
-_HEADER_WORDS = {"source", "target"}
+# Labels that the reader could take for a header or a footer.
+_READER_WORDS = r"(?i)^(?:source|target|(?:grand )?totals?|sum)$"
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "\t": "#9", "\n": "#10", "\r": "#13"}
 
@@ -110,7 +112,9 @@ def _speaks_for_itself(graph: Graph, labels: Any) -> bool:
     in_order = len(ends) and newest[-1] == graph.n - 1 and np.diff(newest, prepend=-1).max() == 1
     word = r"^\pL(?:[\pL\d_. -]*[\pL\d])?$"
     plain = any(pc.all(_matching(labels, form)).as_py() for form in (r"^\d+$", word))
-    return bool(in_order) and plain and not _HEADER_WORDS & set(graph.labels)
+    if not (in_order and plain) or look_alikes(labels):
+        return False
+    return not pc.any(_matching(labels, _READER_WORDS)).as_py()
 
 
 def _edge_list(graph: Graph, suffix: str) -> Iterator[Any]:

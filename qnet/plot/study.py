@@ -68,7 +68,7 @@ def _draw(
     table = xarray.broadcast(*points)
     others = [dim for dim in table[0].dims if dim != along]
     settings = list(itertools.product(*(table[0][dim].to_numpy().tolist() for dim in others)))
-    shades = colormaps["viridis"](np.linspace(0, 0.85, len(settings)))
+    shades = colormaps["viridis"](np.linspace(0, 0.75, len(settings)))
     for setting, shade, marker in zip(settings, shades, itertools.cycle(_MARKERS)):
         where: Mapping[Any, Any] = dict(zip(others, setting, strict=True))
         x, y, error = (column.sel(where).sortby(along).to_numpy() for column in table)

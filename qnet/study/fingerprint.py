@@ -5,9 +5,11 @@ values, and the user's own functions, classes and modules in turn. A library's c
 Comments, layout and the function's place in its file do not count.
 """
 
+import contextlib
 import dis
 import functools
 import hashlib
+import os
 import site
 import sys
 import sysconfig
@@ -18,11 +20,13 @@ from typing import Any
 
 import numpy as np
 
+from qnet._value import Value
+
 _LIBRARIES = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
-    str(Path(__file__).parent.parent / "_")[:-1],
+    f"{Path(__file__).parent.parent}{os.sep}",
 )
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, type(...), np.dtype)
 _GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
@@ -45,17 +49,21 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
+def _captured(function: Any) -> dict[str, Any]:
+    found = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # It is not yet assigned.
+            found[name] = cell.cell_contents
+    return found
+
+
 def _references(function: FunctionType) -> dict[str, Any]:
     """Return by name the values that a function's code reads from outside itself."""
     codes = list(_codes(function.__code__))
     steps = [step for code in codes for step in dis.get_instructions(code)]
     names = sorted({step.argval for step in steps if step.opname in _GLOBAL_LOADS})
     found = {name: function.__globals__[name] for name in names if name in function.__globals__}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        try:
-            found[name] = cell.cell_contents
-        except ValueError:  # It is not yet assigned.
-            found[name] = None
+    found |= _captured(function)
     attributes = sorted({name for code in codes for name in code.co_names})
     modules = [item for item in found.items() if isinstance(item[1], ModuleType)]
     for prefix, module in modules:  # The list grows, to reach package.module.function.
@@ -75,21 +83,21 @@ def _code_parts(code: CodeType) -> list[Any]:
 def _state(value: Any) -> Any:
     """Return what pickle would keep of an object, without what it has only cached."""
     try:
-        reduced = value.__reduce_ex__(4)
+        reduced: Any = value.__reduce_ex__(4)
     except Exception:  # An open file or a lock, say: only its type is known.
         return None
     if isinstance(reduced, str):
         return reduced
-    make, arguments, state, *items = [*reduced, None]
+    state, items = reduced[2] if len(reduced) > 2 else None, reduced[3:5]
     if isinstance(state, dict):
         cached = functools.cached_property
         state = {
             name: item
             for name, item in sorted(state.items(), key=lambda entry: str(entry[0]))
-            if "_cache" not in str(name)
+            if not str(name).endswith("_cache")
             and not isinstance(getattr(type(value), str(name), None), cached)
         }
-    return make, arguments, state, [list(each) for each in items[:2] if each is not None]
+    return reduced[:2], state, [list(each) for each in items if each is not None]
 
 
 def _parts(value: Any) -> list[Any]:
@@ -108,12 +116,16 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, MethodType):
         return [value.__func__, value.__self__]
     if isinstance(value, FunctionType | type) and not is_users(value.__module__):
-        return [value.__module__, value.__qualname__]
+        # A library's factory makes many functions of one name, told apart by what they capture.
+        made = isinstance(value, FunctionType) and "<locals>" in value.__qualname__
+        return [value.__module__, value.__qualname__, _captured(value) if made else None]
     if isinstance(value, FunctionType):
         return [value.__code__, value.__defaults__, value.__kwdefaults__, _references(value)]
     if isinstance(value, type):
         body = {name: item for name, item in vars(value).items() if name not in _BOOKKEEPING}
         return [value.__bases__, body]
+    if isinstance(value, Value):
+        return [type(value), *(getattr(value, name) for name in value._fields)]
     if isinstance(value, property):
         return [value.fget]
     # SciPy's distributions carry NumPy's global generator, which is seeded anew in each process.

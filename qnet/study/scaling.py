@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray
@@ -125,14 +125,16 @@ class _Curves:
         free = {name: limits for name, limits in ranges.items() if given[name] is None}
 
         def at(position: Floats) -> _Fit:
-            tried = dict(zip(free, position.tolist(), strict=True))
+            tried = {**given, **dict(zip(free, position.tolist(), strict=True))}
             nu = given["nu"] or math.exp(tried["nu"])
-            return self.compare(given["eta_over_nu"], nu, tried.get("critical", given["critical"]))
+            return self.compare(given["eta_over_nu"], nu, tried["critical"])
 
         if not free:
             return at(np.empty(0))
         if start is None:
-            lattice = itertools.product(*(np.linspace(*limits, 41) for limits in free.values()))
+            lattice = itertools.product(
+                *(np.linspace(low, high, 41) for low, high in free.values())
+            )
             origin = min(map(np.array, lattice), key=lambda position: at(position).scatter)
         else:
             origin = np.array(

@@ -10,7 +10,7 @@ from qnet._checks import check_count
 def grids(
     *, max_parameters: int = 3, max_values: int = 3
 ) -> st.SearchStrategy[dict[str, list[Any]]]:
-    """Draw grids for `scan`. Each parameter has distinct integers, floats or words, in any order."""
+    """Draw grids for `scan`. Each parameter has distinct integers, floats or words."""
     most = check_count("max_values", max_values, minimum=1)
     kinds: list[st.SearchStrategy[Any]] = [
         st.integers(-(10**6), 10**6),

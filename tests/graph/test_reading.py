@@ -161,6 +161,12 @@ def test_labels_are_what_the_file_says(read, text, links):
     assert read(text) == graph_of(links)
 
 
+@pytest.mark.parametrize("twin", ["ZOË LI", "Zoe\u0308 Li", "Zoë\xa0Li", "Zoë  Li", "Zoë Li."])
+def test_labels_that_look_alike_stay_apart_aloud(read, twin):
+    assert read(f"a,Zoë Li\na,{twin}\n") == graph_of([("a", "Zoë Li"), ("a", twin)])
+    assert "look alike" in read.told
+
+
 def test_what_was_reduced_is_told(read):
     assert read("a b 2\nb a 3\na a 1\n") == graph_of([("a", "b")])
     assert read.told.endswith("column 2; dropped 1 loop; merged 1 repeated or reversed link")
@@ -168,6 +174,9 @@ def test_what_was_reduced_is_told(read):
     assert "links.txt: ignored directions" in read.told
     assert read("source,target\na,b\nc,\n,d\n") == graph_of([("a", "b")], "cd")
     assert "2 rows with one label" in read.told
+    links = [*NUMBERS[:3], ("NaN", "1"), *NUMBERS[3:]]
+    assert read(listed(links, "{},{}\n")) == graph_of(links)
+    assert "read 'NaN' as a node" in read.told
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -254,6 +263,9 @@ def tarred():
         ("10 6\n" + listed(NUMBERS, "{} {}\n"), "line 1 may count the nodes and links"),
         (listed(NUMBERS, "{},{}\n") + "Total,6\n", "line 7, 'Total,6', is unlike"),
         ("Table 1\n" + listed(NUMBERS, "{} {}\n"), "line 1, 'Table 1', is unlike"),
+        ("source,target,weight\na,b,1\nb,c,2\nTotal,,3\n", "line 4, 'Total,,3', is unlike"),
+        ("target,weight\na,1\nb,2\n", "no two node columns"),
+        ("from,to\nid,id\n" + listed(NUMBERS, "{},{}\n"), "line 2, 'id,id', is unlike"),
         ("a,#b\n#b,c\n", "line 2.*comment or a link"),
         ("1,2.0\n2,3.0\n", r"2 and 2\.0"),
     ],
