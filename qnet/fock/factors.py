@@ -39,9 +39,9 @@ _Shapes: TypeAlias = list[tuple[_Shape, Scalar]]
 
 
 def profile(degree: int, level: int, lower: Scalar) -> Scalar:
-    """Return f(lower). The occupation may be a symbol that stands above every projected level."""
+    """Return f(lower). That may be an array, or a symbol above every projected level."""
     if level != NO_LEVEL:
-        return int(lower == level)
+        return 1 * (lower == level)
     return math.prod(lower - step for step in range(degree))
 
 

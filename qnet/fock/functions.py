@@ -5,6 +5,7 @@ occupations of the state that is acted on. Moving one there displaces its argume
 f(n) d† = d† f(n + 1).
 """
 
+import contextlib
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -58,8 +59,26 @@ def _value_at(expression: Scalar, variable: Scalar, value: Scalar) -> Scalar | N
         return None
 
 
+@functools.lru_cache(maxsize=2**8)
+def _in_floats(expression: Scalar, variable: Scalar) -> Callable[[float], Any]:
+    import sympy
+
+    # SymPy prints a float with 15 digits, which would change it.
+    longer = {number: sympy.Float(number, 20) for number in expression.atoms(sympy.Float)}
+    try:
+        return sympy.lambdify(variable, expression.xreplace(longer), "math")  # type: ignore[no-any-return]
+    except NotImplementedError:
+        return lambda _: None
+
+
 def evaluate(function: Function, value: Scalar) -> Scalar:
     """Return the function's value where its argument has the eigenvalue `value`."""
+    if type(value) is float:
+        # Floats are far quicker than SymPy, which is left with whatever they cannot do.
+        with contextlib.suppress(ArithmeticError, NameError, TypeError, ValueError):
+            result = _in_floats(function.expression, function.variable)(value)
+            if type(result) is float and scalars.TINY < abs(result) < scalars.HUGE:
+                return result
     result = _value_at(function.expression, function.variable, value)
     if result is None:
         shown = str(function.expression).replace(function.variable.name, "x")

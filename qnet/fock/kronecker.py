@@ -19,9 +19,8 @@ from qnet._progress import chunks
 from qnet._types import Floats, Integers
 from qnet.fock.action import reordering_sign
 from qnet.fock.basis import ADVICE, Basis
-from qnet.fock.factors import Factor, Monomial, element
+from qnet.fock.factors import Factor, Monomial, profile
 from qnet.fock.polynomials import Shifts, odd_modes, shifts
-from qnet.fock.scalars import square_root, times, to_number
 
 _WORK_PER_CHUNK = 2**25
 
@@ -94,14 +93,14 @@ class _Half:
         """Return ⟨state| factor |state − shift⟩ for every state."""
         if factor not in self.elements:
             column = self.column_of[factor.mode]
-            values = np.zeros(self.levels[column])
-            for before in range(max(-factor.shift, 0), len(values) - max(factor.shift, 0)):
-                profile, weight = element(factor, before)
-                value = profile if weight == 1 else times(profile, square_root(times(weight, 1.0)))
-                values[before + factor.shift] = to_number(times(value, 1.0))
+            lower = self.table[:, column] - float(max(factor.shift, 0))
+            kept = (lower >= 0) & (lower + abs(factor.shift) < self.levels[column])
+            lower, values = lower[kept], np.zeros(len(kept))
+            values[kept] = profile(factor.degree, factor.level, lower)
+            for rung in range(abs(factor.shift)):
+                values[kept] *= np.sqrt(factor.mode.family.ladder_weights(lower + rung))
             odd = factor.mode.fermionic and factor.shift
-            signs = self.strings[:, column] if odd else 1
-            self.elements[factor] = values[self.table[:, column]] * signs
+            self.elements[factor] = values * self.strings[:, column] if odd else values
         return self.elements[factor]
 
     def tabulate(

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from qnet._checks import check_memory
 from qnet._progress import chunks
 from qnet._types import Scalar
 from qnet.fock import scalars
 from qnet.fock.action import Action, Products
-from qnet.fock.basis import Basis, count_fillings
+from qnet.fock.basis import ADVICE, Basis, count_fillings
 from qnet.fock.functions import evaluate
 from qnet.fock.operators import Operator
 from qnet.fock.polynomials import Polynomial, collect
@@ -56,7 +57,7 @@ def _split_point(basis: Basis) -> int | None:
     """Return where to cut the modes in two, or None if that would save nothing."""
     sizes = np.cumsum([0, *map(math.log2, basis.levels)])
     cut = int(np.abs(sizes - sizes[-1] / 2).argmin())
-    if len(basis.keys) < 2 or max(sizes[cut], sizes[-1] - sizes[cut]) > 60:
+    if max(sizes[cut], sizes[-1] - sizes[cut]) > 60:
         return None
     for half in (range(cut), range(cut, len(basis.keys))):
         count = math.prod(basis.levels[place] for place in basis.free if place in half)
@@ -64,8 +65,9 @@ def _split_point(basis: Basis) -> int | None:
             inside = [basis.levels[place] for place in positions if place in half]
             room = sum(basis.levels[place] - 1 for place in positions if place not in half)
             count *= sum(count_fillings(inside, particles)[max(particles - room, 0) :])
-        if count > max(basis.dimension // 2, 2**12):
+        if basis.sectors and count > max(basis.dimension // 2, 2**12):
             return None
+        check_memory(f"a basis of {basis.dimension:,} states", 48 * count * (len(half) + 2), ADVICE)
     return cut
 
 
@@ -95,7 +97,8 @@ def sparse_matrix(operator: Operator, basis: Basis) -> sparse.csr_array:
     basis.reserve(8)
     cut = _split_point(basis) if basis.dimension * len(operator) >= COMPILE_FROM else None
     if cut is not None:
-        matrix = _by_halves(operator, basis, cut)
+        with np.errstate(over="ignore", invalid="ignore"):
+            matrix = _by_halves(operator, basis, cut)
     elif len(operator):
         matrix = _by_states(operator._action, basis)
     else:

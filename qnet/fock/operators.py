@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, overload
 
 from qnet._checks import check_count, check_real, check_type
@@ -93,9 +94,9 @@ class Operator(Value):
         return self
 
     @overload
-    def __mul__(self, other: "FockState") -> "FockState": ...  # type: ignore[overload-overlap]
+    def __mul__(self, other: "FockState") -> "FockState": ...
     @overload
-    def __mul__(self, other: Scalar) -> "Operator": ...
+    def __mul__(self, other: "Operator | Fraction | complex") -> "Operator": ...
     @_binary  # type: ignore[misc]
     def __mul__(self, other: "Operator") -> "Operator":
         families = merge_families(self._families, other._families)
@@ -108,7 +109,7 @@ class Operator(Value):
     def __truediv__(self, divisor: Scalar) -> "Operator":
         if not scalars.is_scalar(divisor):
             return NotImplemented
-        return self * scalars.divide(1, scalars.as_scalar(divisor))
+        return self * Operator(scalars.divide(1, scalars.as_scalar(divisor)))
 
     def __pow__(self, exponent: Scalar) -> "Operator":
         """Return a power. Only a diagonal operator has negative, fractional or symbolic ones."""
@@ -384,7 +385,12 @@ def negligible(values: Iterable[Scalar], rtol: float, atol: float) -> Callable[[
 
 def commutator(left: Operator | Scalar, right: Operator | Scalar) -> Operator:
     """Return [left, right] = left right − right left."""
-    return Operator(left) * right - Operator(right) * left
+    first, second = Operator(left), Operator(right)
+    if any(first._parts) or any(second._parts):
+        return first * second - second * first
+    terms = polynomials.commutator(*(side._parts.get(NO_FUNCTIONS, {}) for side in (first, second)))
+    families = merge_families(first._families, second._families)
+    return _operator(functions.add([(NO_FUNCTIONS, terms)]), families)
 
 
 def anticommutator(left: Operator | Scalar, right: Operator | Scalar) -> Operator:

@@ -19,9 +19,9 @@ K = TypeVar("K", bound=Hashable)
 Polynomial: TypeAlias = dict[Monomial, Scalar]
 Shifts: TypeAlias = tuple[tuple[ModeKey, int], ...]
 
-# Packing pays from this many pairs of terms, and up to this many modes.
+# Packing pays from this many pairs of terms. With more modes the packed integers' hashes collide.
 _PACK_FROM_PAIRS = 48
-_PACK_UP_TO_MODES = 1024
+_PACK_UP_TO_MODES = 128
 _OSCILLATOR_BITS = 28
 
 
@@ -245,3 +245,28 @@ def multiply(left: Polynomial, right: Polynomial) -> Polynomial:
         scaled = functools.lru_cache(maxsize=None, typed=True)(scaled)  # type: ignore[assignment]
         terms += [(code, scaled(value)) for code, value in layer.items() if value]
     return {engine.unpack(code): value for code, value in collect(terms).items()}
+
+
+def commutator(left: Polynomial, right: Polynomial) -> Polynomial:
+    """Return [left, right]. Terms on different modes commute, unless both are odd."""
+
+    def contacts(monomial: Monomial) -> list[str]:
+        return [factor.mode for factor in monomial] + ["odd"] * (len(odd_modes(monomial)) % 2)
+
+    touching: dict[str, Polynomial] = defaultdict(dict)
+    for monomial, value in right.items():
+        for contact in contacts(monomial):
+            touching[contact][monomial] = value
+    pieces: Iterable[tuple[Polynomial, Polynomial]] = [(left, right)]
+    pairs = sum(len(touching[contact]) + 2 for monomial in left for contact in contacts(monomial))
+    if 8 * pairs < len(left) * len(right):
+        pieces = (
+            ({monomial: value}, {m: x for c in contacts(monomial) for m, x in touching[c].items()})
+            for monomial, value in left.items()
+        )
+    return collect(
+        term
+        for first, second in pieces
+        for product in (multiply(first, second), multiply(second, scale(first, -1)))
+        for term in product.items()
+    )

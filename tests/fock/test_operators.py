@@ -93,6 +93,12 @@ def test_packed_and_plain_products_agree(x, y):
     assert products[0] == products[1]
 
 
+def test_commutator_of_long_local_sums():
+    chain = Operator.sum(c(i).dag() * c(i + 1) * (b(i) + i) for i in range(90)) + c(3)
+    other = Operator.sum(number(c(i)) * b(i).dag() / (i + 1) for i in range(90)) + c(50).dag()
+    assert commutator(chain, other) == chain * other - other * chain
+
+
 @given(exact | with_functions)
 def test_operator_is_a_value(x):
     assert pickle.loads(pickle.dumps(x)) == x
