@@ -66,6 +66,31 @@ def reach_rule(beta: float, measure: Rule, shift: float, order: int = _ORDER) ->
     return project(measure, np.union1d(even_edges(low, high, 2), step), order)
 
 
+def length_law(
+    beta: float, hidden: HiddenDegrees, log_mu: float, lengths: Floats, *, cumulative: bool
+) -> Floats:
+    """Return the mean of p over hidden degrees at each length, or its integral up to there."""
+    logs = np.log(np.clip(lengths, 1e-300, 1e200))
+    if not cumulative and beta * hidden.spacing > 2:
+        beta = max(2 / hidden.spacing, 1)  # A sharper step would show the lattice.
+    if not cumulative and beta == math.inf:
+        points, weights = hidden.pairs
+        order = np.argsort(-points)
+        return np.append(0, np.cumsum(weights[order]))[
+            np.searchsorted(-points[order], log_mu - logs)
+        ]
+
+    def log_mean(log_length: float) -> float:
+        shift = log_mu - min(1.0, beta) * log_length
+        points, weights = reach_rule(beta, hidden.pairs, shift)
+        reaches = points + shift
+        values = mean_probabilities(beta, reaches) if cumulative else occupations(beta, -reaches)
+        return math.log(max(float(weights @ values), 1e-300))
+
+    means = np.exp(tabulated(np.vectorize(log_mean, otypes=[float]), logs, 1e-6))
+    return np.where(means > 1e-299, means, 0) * (np.minimum(lengths, 1e200) if cumulative else 1)
+
+
 class AveragedAngles:
     """Solves for μ̂ and lists the levels, when the angles are uniform and independent."""
 
@@ -83,9 +108,12 @@ class AveragedAngles:
 
     @cached_property
     def log_mu(self) -> float:
-        guess = math.log(2 * self.links / self.n**2) - 2 * math.log(self.hidden.mean)
+        # The dilute limits, of which the larger is the nearer.
+        hot = self._antipode - math.log(self.n) + math.log(max(1 - self.beta, 0.02))
+        cold = math.log(max(1 - 1 / self.beta, 0.02) / 2) if self.beta > 1 else -math.inf
+        guess = max(hot, cold) + math.log(2 * self.links / self.n / self.hidden.mean**2)
         log_mu = solve_log_mu(
-            lambda log_mu: self._levels_at(log_mu).links() / self.links - 1, guess + self._antipode
+            lambda log_mu: self._levels_at(log_mu).links() / self.links - 1, guess
         )
         if not abs(self._levels_at(log_mu, _ORDER - 2).links() / self.links - 1) < 1e-7:
             raise ConvergenceError("the quadrature for the mean degree has not converged")
@@ -103,8 +131,8 @@ class AveragedAngles:
         """The reach of a pair with κκ′ = 1."""
         return self.log_mu - self._antipode
 
-    def _mean_probability(self, measure: Rule, shift: float) -> float:
-        points, weights = reach_rule(self.beta, measure, shift)
+    def _mean_probability(self, shift: float) -> float:
+        points, weights = reach_rule(self.beta, self.hidden.singles, shift)
         return float(weights @ mean_probabilities(self.beta, points + shift))
 
     def expected_degrees(self, log_kappa: Floats, *, member: bool) -> Floats:
@@ -114,8 +142,7 @@ class AveragedAngles:
             if len(self.hidden.singles[0]) == 1:
                 means = mean_probabilities(self.beta, points + self.hidden.singles[0] + self.shift)
             else:
-                singles = self.hidden.singles
-                means = np.array([self._mean_probability(singles, y + self.shift) for y in points])
+                means = np.array([self._mean_probability(y + self.shift) for y in points])
             if member:
                 own = mean_probabilities(self.beta, 2 * points + self.shift)
                 return np.log(self.n * means - own)
@@ -123,20 +150,11 @@ class AveragedAngles:
 
         return np.exp(tabulated(log_degrees, log_kappa, 1e-7))
 
-    def _over_lengths(self, lengths: Floats, *, cumulative: bool) -> Floats:
-        def log_value(log_length: float) -> float:
-            shift = self.log_mu - min(1.0, self.beta) * log_length
-            if cumulative:
-                return log_length + math.log(self._mean_probability(self.hidden.pairs, shift))
-            points, weights = reach_rule(self.beta, self.hidden.pairs, shift)
-            return math.log(max(float(weights @ occupations(self.beta, -points - shift)), 1e-300))
-
-        logs = tabulated(np.vectorize(log_value, otypes=[float]), np.log(lengths), 1e-7)
-        return np.where(logs > -690, np.exp(logs), 0) * (self.n - 1) / self.links
-
     def length_cdf(self, lengths: Floats) -> Floats:
-        return self._over_lengths(np.clip(lengths, 1e-200, self.n / 2), cumulative=True)
+        within = np.minimum(lengths, self.n / 2)
+        law = length_law(self.beta, self.hidden, self.log_mu, within, cumulative=True)
+        return law * ((self.n - 1) / self.links)
 
     def length_density(self, lengths: Floats) -> Floats:
-        density = self._over_lengths(np.maximum(lengths, 1e-300), cumulative=False)
-        return np.where(lengths <= self.n / 2, density, 0)
+        law = length_law(self.beta, self.hidden, self.log_mu, lengths, cumulative=False)
+        return np.where(lengths <= self.n / 2, law * ((self.n - 1) / self.links), 0)

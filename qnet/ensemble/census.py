@@ -19,9 +19,8 @@ from qnet._types import Floats, Integers
 from qnet.ensemble.levels import Levels, level_gaps
 
 # Pairs are binned by the signed square root of their gap, so bins are finest at the Fermi surface.
-_BINS_PER_ROOT = 4096
-_MIDDLE = 16 * _BINS_PER_ROOT
-_SAMPLES = 8e6
+_WIDEST_ROOT = 16
+_SAMPLES = 4e6
 _SHARPEST = 200.0  # A colder ensemble is walked as if at this β, which visits more pairs.
 _PAIRS_PER_CALL = 2**21
 MAX_LINKS = 10**10
@@ -46,6 +45,8 @@ def _walk(
     Nodes are rows (θ, ln κ). Without effort, blocks double. The last row is for x = 0.
     """
     slope, sharpness, log_mu, radius, heaviest = law
+    middle = len(table) // 2 - 1
+    bins_per_root = middle / _WIDEST_ROOT
     for walker in range(len(walkers)):
         angle, own = walkers[walker, 0], walkers[walker, 1]
         done, block = 0, 1
@@ -61,19 +62,19 @@ def _walk(
             pairs = weight * block
             if by_length:
                 pairs /= 1 + math.exp(sharpness * gap)
-                place = _BINS_PER_ROOT / 2 * (log_length + 8)
+                place = bins_per_root / 2 * (log_length + 8)
             else:
-                place = math.copysign(_BINS_PER_ROOT * math.sqrt(abs(gap)), gap)
-            row = int(min(max(_MIDDLE + place, 0), 2 * _MIDDLE))
+                place = math.copysign(bins_per_root * math.sqrt(abs(gap)), gap)
+            row = int(min(max(middle + place, 0), 2 * middle))
             if length == 0 and slope > 0:
-                row = 2 * _MIDDLE + 1
+                row = 2 * middle + 1
             table[row, 0] += pairs
             table[row, 1] += pairs * log_length
             table[row, 2] += pairs * product
             done += block
             if effort > 0:
                 least = gap + product - own - heaviest  # Of all the pairs still to come.
-                size = (1 + math.exp(min(sharpness, _SHARPEST) * least)) / effort
+                size = math.exp(min(sharpness, _SHARPEST) * least) / effort
                 block = 1 if length == 0 and slope > 0 else int(min(max(size, 1), 2**40))
             else:
                 block = done
@@ -88,7 +89,8 @@ class Census:
         self.beta, self.n = beta, len(theta)
         self._walks_per_call = max(16, int(_PAIRS_PER_CALL / (64 + 4 * links / self.n)))
         self._sharpness = min(max(1.0, beta), _SHARPEST)
-        self._effort = self._sharpness * max(2, _SAMPLES / links)
+        self._effort = self._sharpness * max(1, _SAMPLES / links)
+        self._bins_per_root = int(4096 * np.clip(math.sqrt(beta / _SHARPEST), 1, 16))
         order = np.argsort(theta)
         nodes = np.column_stack([theta[order], log_kappa[order]])
         width = max(math.log(2), np.ptp(log_kappa) / 48)
@@ -97,7 +99,7 @@ class Census:
         self._layers = sorted(layers, key=len)
 
     def _table(self, log_mu: float, effort: float, *, by_length: bool = False) -> Floats:
-        table = np.zeros((2 * _MIDDLE + 2, 3))
+        table = np.zeros((2 * _WIDEST_ROOT * self._bins_per_root + 2, 3))
         stream = new_stream(np.random.default_rng(0))
         model = min(1.0, self.beta), min(max(1.0, self.beta), 1e300), log_mu, self.n / tau
         meetings = list(combinations_with_replacement(self._layers, 2))
@@ -130,8 +132,8 @@ class Census:
 
     def resolves(self, change: float) -> bool:
         """Return whether levels still serve after ln μ̂ has changed by so much."""
-        bin_width = 2 * math.sqrt(abs(change)) / _BINS_PER_ROOT
-        return self._sharpness * abs(change) < 0.5 and min(self.beta, 1e4) * bin_width < 0.05
+        bin_width = 2 * math.sqrt(abs(change)) / self._bins_per_root
+        return self._sharpness * abs(change) < 0.5 and min(self.beta, 1e6) * bin_width < 0.05
 
     def link_lengths(self, log_mu: float) -> tuple[Floats, Floats]:
         """Return rising values of ln x, and the expected links at each."""

@@ -41,6 +41,13 @@ def _share(closed: Floats, linked: Floats) -> Floats:
     return np.divide(closed, linked, out=np.zeros_like(closed), where=linked > 0)
 
 
+def _tail_shares(measure: Rule, start: float) -> Floats:
+    """Return the sum of κρ(κ) from each point on, relative to the sum from ln κ = `start` on."""
+    points, weights = measure
+    sums: Floats = np.cumsum((weights * np.exp(points))[::-1])[::-1]
+    return sums / float(sums[min(int(np.searchsorted(points, start)), len(points) - 1)])
+
+
 def placed_clustering(pairs: GivenAngles) -> tuple[Floats, Floats]:
     """Return both numbers for every node, when the angles are given."""
     if pairs.n > MAX_PLACED:
@@ -70,19 +77,27 @@ class AveragedClustering:
         # Two nodes have no triangle, and neither has a hot line: its links are all long.
         self.none = self.beta <= 1 if isinstance(pairs, InfiniteLine) else pairs.n == 2
 
+    def _lumped(self, level: int, highest: float) -> Rule:
+        """Return the hidden degrees with their far tail as one point of equal mass and mean.
+
+        For β ≥ 1, a distant hub acts in proportion to its κ. In the hot phase hubs can dominate.
+        """
+        points, weights = self.hidden.measure
+        tail = _tail_shares((points, weights), highest) < 0.1 ** (5 + level)
+        if isinstance(self.pairs, InfiniteLine):
+            tail |= points > max(highest, math.log(self.hidden.mean)) + 12 * 1.5**level
+        if self.beta < 1 or not tail.any():
+            return points, weights
+        mass, moment = weights[tail].sum(), weights[tail] @ np.exp(points[tail])
+        return np.append(points[~tail], math.log(moment / mass)), np.append(weights[~tail], mass)
+
     def _rule(self, level: int, highest: float) -> Rule:
         """Return Gauss rules on panels of ln κ, for the neighbours of nodes up to `highest`."""
-        points, weights = self.hidden.measure
         if self.few:
-            return points, weights
-        end = max(highest, math.log(self.hidden.mean)) + 12 * 1.5**level
-        if isinstance(self.pairs, InfiniteLine) and (tail := points > end).any():
-            mass, moment = weights[tail].sum(), weights[tail] @ np.exp(points[tail])
-            points = np.append(points[~tail], math.log(moment / mass))
-            weights = np.append(weights[~tail], mass)
+            return self.hidden.measure
+        points, weights = self._lumped(level, highest)
         biased = weights * np.exp(points)  # Neighbours are met in proportion to κρ(κ).
-        above, below = np.cumsum(biased[::-1])[::-1], np.cumsum(weights)
-        above /= above[min(int(np.searchsorted(points, highest)), len(points) - 1)]
+        above, below = _tail_shares((points, weights), highest), np.cumsum(weights)
         sharpness = min(max(1.0, self.beta), 7 * 1.3**level)
         panels, start = [], int(np.searchsorted(below, 1e-10))
         while start < len(points):

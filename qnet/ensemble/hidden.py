@@ -80,6 +80,12 @@ class HiddenDegrees(Value):
         """The measure itself if it is small, and otherwise its image on a lattice."""
         return self.measure if len(self.measure[0]) <= _FEW else _on_lattice(*self.measure)
 
+    @property
+    def spacing(self) -> float:
+        """The step of the lattice in ln κ, or 0 if there is none."""
+        points, _ = self.singles
+        return float(points[1] - points[0]) if len(points) > _FEW else 0.0
+
     @cached_property
     def pairs(self) -> Rule:
         """The law of ln κκ′ over pairs of different nodes."""

@@ -1,15 +1,12 @@
 """The thermodynamic limit in floats. `qnet.ensemble.symbolic` has the same results in SymPy."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from qnet._types import Floats
-from qnet.ensemble.averaged import mean_probabilities, reach_rule
+from qnet.ensemble.averaged import length_law
 from qnet.ensemble.hidden import HiddenDegrees
-from qnet.ensemble.levels import occupations
-from qnet.ensemble.quadrature import tabulated
 
 
 def line_integral(beta: float) -> float:
@@ -52,7 +49,7 @@ class InfiniteLine:
         return 1.0
 
     def _series(self, slope: int) -> float:
-        """Return 2 Σ (1 + slope (2k − 2)) ζ(2k) β^(1 − 2k): S/E, or C/E with slope 1."""
+        """Return 2 Σ (2k − 1)^slope ζ(2k) β^(1 − 2k): S/E, or C/E with slope 1."""
         from scipy.special import zeta
 
         powers = np.arange(1, 40, 2)
@@ -78,21 +75,14 @@ class InfiniteLine:
     def expected_degrees(self, log_kappa: Floats, *, member: bool = False) -> Floats:
         return np.exp(log_kappa + math.log(self.mean_degree / self.hidden.mean))
 
-    def _over_lengths(self, lengths: Floats, law: Any) -> Floats:
-        def value(log_length: float) -> float:
-            shift = self.log_mu - log_length
-            points, weights = reach_rule(self.beta, self.hidden.pairs, shift)
-            return math.log(max(weights @ law(points + shift), 1e-300))
-
+    def _length_law(self, lengths: Floats, *, cumulative: bool) -> Floats:
         if self.beta <= 1:  # No finite length holds any share of the links.
             return np.zeros_like(lengths)
-        logs = tabulated(np.vectorize(value, otypes=[float]), np.log(lengths), 1e-7)
-        return np.where(logs > -690, 2 / self.mean_degree * np.exp(logs), 0)
+        law = length_law(self.beta, self.hidden, self.log_mu, lengths, cumulative=cumulative)
+        return law * (2 / self.mean_degree)
 
     def length_cdf(self, lengths: Floats) -> Floats:
-        lengths = np.clip(lengths, 1e-200, 1e200)
-        return lengths * self._over_lengths(lengths, lambda w: mean_probabilities(self.beta, w))
+        return self._length_law(lengths, cumulative=True)
 
     def length_density(self, lengths: Floats) -> Floats:
-        lengths = np.maximum(lengths, 1e-300)
-        return self._over_lengths(lengths, lambda w: occupations(self.beta, -w))
+        return self._length_law(lengths, cumulative=False)

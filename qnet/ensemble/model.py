@@ -279,7 +279,7 @@ class S1Ensemble(LinkGas):
             else:
                 kappa = np.broadcast_to(self._own_kappa("kappa"), self.n)
             theta = check_angles("theta", recorded("theta"))
-            pairs = GivenAngles(self.beta, self.mean_degree, kappa, theta)
+            pairs = GivenAngles.at(self.beta, pairs.log_mu, kappa, theta)
         return log_likelihood(pairs, self._pairs.log_mu, positions[graph.edges])
 
     def link_modes(self, family: Fermion | None = None) -> list["Operator"]:

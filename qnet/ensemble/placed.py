@@ -28,6 +28,14 @@ class GivenAngles:
         self.n, self.beta, self.theta, self.log_kappa = len(kappa), beta, theta, np.log(kappa)
         self.links = self.n * mean_degree / 2
 
+    @classmethod
+    def at(cls, beta: float, log_mu: float, kappa: Floats, theta: Floats) -> "GivenAngles":
+        """Return nodes whose levels are wanted at a μ̂ that was solved for other angles."""
+        pairs = cls(beta, 1, kappa, theta)
+        if pairs.n <= MAX_EXACT:
+            return pairs
+        return cls(beta, max(1, 2 * pairs._census.survey(log_mu).links() / pairs.n), kappa, theta)
+
     def log_lengths(self, first: Integers, second: Integers) -> Floats:
         separations = angular_separation(self.theta[first], self.theta[second])
         with np.errstate(divide="ignore"):

@@ -124,7 +124,9 @@ def test_a_ring_at_zero_temperature_fills_whole_shells():
         S1Ensemble.from_hidden([5] * 50, theta, beta=math.inf).entropy()
 
 
-def test_log_likelihood_reads_what_is_not_fixed_from_the_graph():
+@pytest.mark.parametrize("limit", [2000, 2])
+def test_log_likelihood_reads_what_is_not_fixed_from_the_graph(limit, monkeypatch):
+    monkeypatch.setattr(placed, "MAX_EXACT", limit)
     generator = np.random.default_rng(6)
     data = {"kappa": generator.uniform(2, 9, 30), "theta": generator.uniform(0, 6, 30)}
     ensemble = S1Ensemble(n=30, beta=0.8, mean_degree=5, gamma=2.5)

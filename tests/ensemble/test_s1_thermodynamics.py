@@ -197,6 +197,16 @@ def test_link_lengths(beta):
     )
 
 
+def test_link_length_density_at_zero_temperature():
+    x = np.linspace(0.01, 60, 5000)
+    equal = S1Ensemble(n=1001, beta=math.inf, mean_degree=10)
+    assert equal.link_length_density(x) == close((x < 5.005) / 5.005, 1e-9)
+    # With κ ≥ 5 and γ = 3, ln(κκ′/25) is a sum of two exponential variables of rate 2.
+    power = S1Ensemble(n=math.inf, beta=math.inf, mean_degree=10, gamma=3)
+    excess = np.maximum(np.log(x / (25 * power.mu_hat)), 0)
+    assert power.link_length_density(x) == close(stats.gamma.sf(2 * excess, 2) / 5, 2e-4)
+
+
 def test_a_quadrature_that_has_not_converged_gives_no_number(monkeypatch):
     monkeypatch.setattr(averaged, "_ORDER", 4)
     with pytest.raises(qnet.ConvergenceError):
