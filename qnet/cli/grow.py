@@ -8,6 +8,7 @@ import typer
 from qnet._checks import check_choice
 from qnet.cli import _models
 from qnet.cli._output import AsJson, Seed, count, report
+from qnet.cli._targets import check_targets, is_archive
 
 if TYPE_CHECKING:
     from qnet.growth import History
@@ -35,12 +36,13 @@ def grow(
     import qnet
 
     check_choice("--color", color, ["energy", "curvature"])
+    check_targets(save, plot)
     options: dict[str, Any] = {"m": m, "dimension": dimension, "flavor": flavor}
     network = _models.growth_model(
         model, beta=beta, energies=energies, link_energy=link_energy, **options
     )
     history = network.grow(n, rng=seed)
-    if save is not None and save.suffix.lower() == ".npz":
+    if save is not None and is_archive(save):
         qnet.save(history, save)
     elif save is not None:
         qnet.write_graph(history.graph, save)

@@ -6,3 +6,6 @@ from .distributions import degree_distribution as degree_distribution
 from .geometry import network as network
 from .inference import beta_fit as beta_fit
 from .statistics import occupations as occupations
+from .study import collapsed as collapsed
+from .study import exponents as exponents
+from .study import means as means

@@ -8,4 +8,7 @@ from .growth import betas as betas
 from .growth import energy_levels as energy_levels
 from .growth import growth_models as growth_models
 from .growth import histories as histories
+from .quantum import evolutions as evolutions
+from .quantum import network_states as network_states
 from .rewiring import rewirings as rewirings
+from .study import grids as grids

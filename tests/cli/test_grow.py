@@ -65,7 +65,7 @@ def test_options_choose_the_model(command, tmp_path, words, model):
         (["--energies", "describe(3)"], "--energies"),
         (["--energies", "0:0.5"], "sum to 1"),
         (["--flavor", "-2"], "negative"),
-        (["-n", "9", "--save", "missing/a.npz"], "missing/a.npz"),
+        (["-n", "9", "--save", "missing/a.npz"], "missing"),
     ],
 )
 def test_a_mistake_gets_one_line(command, words, message):

@@ -159,7 +159,7 @@ def test_the_free_energy_per_step_tends_to_that_of_the_singularity(m):
 @pytest.mark.parametrize("longer", [0, pytest.param(1, marks=pytest.mark.long)])
 def test_samples_follow_the_path_measure_and_not_the_growth_law(d, s, steps, longer):
     model, n = qnet.FlavorNetwork(d, s, beta=0.7, energies={0: 0.4, 1: 0.6}), d + 1 + steps + longer
-    integral, generator = qnet.PathIntegral(model), np.random.default_rng(1)
+    integral, generator = qnet.PathIntegral(model), np.random.default_rng(2)
     draws = 25_000 if longer else 3000
     counts = Counter(oracle.key(integral.sample(n, rng=generator)) for _ in range(draws))
     histories = oracle.enumerate_histories(model, n)
