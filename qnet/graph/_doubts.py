@@ -48,6 +48,8 @@ def _rival_columns(values: dict[int, list[str]]) -> tuple[int, int] | None:
         for place in others
         if kinds[place] in (kinds[a], kinds[b]) and sizes[place] > (0 if "" in values[place] else 1)
     ]
+    if sizes[b] == 1 and kinds[b] != kinds[a] == kinds.get(b + 1):  # As in "1 -> 2"
+        return a, b + 1
     if not others:
         return (b, b + 1) if kinds[a] != kinds[b] and "real" in (kinds[a], kinds[b]) else None
     shares = {
@@ -79,6 +81,8 @@ def check_columns(text: bytes, layout: Layout, table: Table) -> None:
     for name in layout.header.fields[: layout.ends[1] + 1] if layout.header else ():
         if name.casefold() in ("weight", "score", "count"):
             raise ValueError(f"the header has no two node columns before {name!r}; pass columns")
+    if all(label.endswith(":") for label in layout.column(layout.ends[0])):
+        raise ValueError("this looks like an adjacency list; write one link on each line")
     start = [row.fields for row in layout.rows]
     cells = [field for fields in start for field in fields[1:]]
     square = rows > 2 and layout.width - rows in (0, 1) and all(map(is_number, cells))

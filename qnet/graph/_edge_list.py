@@ -132,10 +132,13 @@ def _ignored(layout: Layout) -> list[str]:
     """Return notes on what the file holds besides its links."""
     directed = re.search(r"^# Directed|^% asym", layout.preamble, re.M)
     names = layout.header.fields if layout.header and layout.aligned else None
+    # An empty name is that of a row number, and "{}" is NetworkX's for no attributes.
     others = [
         place
-        for place in layout.used
-        if place not in layout.ends and set(layout.column(place)) != {"{}"}
+        for place in layout.used[:8]
+        if place not in layout.ends
+        and set(layout.column(place)) != {"{}"}
+        and (not names or names[place : place + 1] != [""])
     ]
     notes = ["ignored directions"] * bool(directed)
     if others:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from qnet.graph._table import COMMENT_MARKS, WHITESPACE, split_line
@@ -32,6 +33,8 @@ _END_NAMES = [
             "(?:head|sender|parent|ego|pre|bait)",
             "(?:tail|receiver|recipient|child|alter|post|prey)",
         ),
+        ("(?:exporter|follower|caller|citing)", "(?:importer|followee|followed|callee|cited)"),
+        (_THING, "(?:friend|partner|neighbou?r|contact|coauthor|knows|follows)"),
         ("(?:u|i|v1)", "(?:v|j|v2)"),
     ]
 ]
@@ -63,12 +66,12 @@ class Layout:
         """The comments at the top, as one text."""
         return "\n".join(self.comments.values())
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The usual number of fields in a row."""
         return _usual_width(self.rows)
 
-    @property
+    @cached_property
     def used(self) -> list[int]:
         """The columns that are not blank."""
         return sorted({i for row in self.rows for i, field in enumerate(row.fields) if field})
@@ -76,7 +79,7 @@ class Layout:
     @property
     def ends(self) -> tuple[int, int]:
         """The node columns: those named, or else the first two."""
-        first, second, *_ = *self.used, 0, 1
+        first, second, *_ = *self.used[:2], 0, 1
         return self.named or (first, second)
 
     def column(self, place: int) -> list[str]:
@@ -86,7 +89,7 @@ class Layout:
 
 def is_number(field: str) -> bool:
     """Return whether a field is a number, with a decimal point or comma."""
-    return re.fullmatch(NUMBER, field) is not None
+    return field.isdecimal() or re.fullmatch(NUMBER, field) is not None
 
 
 def overlap(left: Collection[str], right: Collection[str]) -> float:

@@ -20,6 +20,8 @@ WHITESPACE = " "
 COMMENT_MARKS = ("#", "%")
 _BLOCK_BYTES = 2**21
 _BLOCK_ROWS = 2**14
+# Arrow's CSV reader is slow with more.
+_MOST_COLUMNS = 1000
 
 # Lists of fields, and for each its line number and whether it is a comment.
 Block = tuple[Any, Integers, NDArray[np.bool_]]
@@ -114,6 +116,8 @@ def _regular_table(text: bytes, separator: str, places: Collection[int], line: i
     if quoted and text.count(b'"', text.rfind(b"\n", 0, end) + 1) % 2:
         return None
     width = text.count(separator.encode(), 0, text.find(b"\n") % (len(text) + 1)) + 1
+    if width > _MOST_COLUMNS:
+        return None
     try:
         parsed = arrow_csv.read_csv(
             pa.py_buffer(text)[: end + 1],

@@ -69,6 +69,8 @@ def read(tmp_path):
         ("My network, 2nd survey;;\n;;\nGene 1;Gene 2;\n", "{};{};\n"),
         (",,\n,Friends,\n,From,To\n", ",{},{}\n"),
         ("", "source,target\n{},{}\n"),
+        (",source,target\n", "0,{},{}\n"),
+        ("Friends, 2024, by Ann\n\nName,Friend\n", "{},{}\n"),
     ],
 )
 def test_every_dress_gives_the_clean_graph_in_silence(read, links, top, form):
@@ -200,11 +202,11 @@ def test_unnamed_columns_of_whole_numbers_never_give_the_wrong_graph(read, seed)
 
 
 def test_columns_by_name_or_position(read):
-    text = "Trade\nyear;Exporter;Importer\n" + listed(WORDS, "2020;{};{}\n")
-    for columns in (("Exporter", "Importer"), ["exporter", "importer"], np.array([1, 2])):
+    text = "Trade\nyear;Seller;Buyer\n" + listed(WORDS, "2020;{};{}\n")
+    for columns in (("Seller", "Buyer"), ["seller", "buyer"], np.array([1, 2])):
         assert read(text, columns) == graph_of(WORDS)
-    with pytest.raises(ValueError, match=r"'seller'.*line 2 holds \['year', 'Exporter'"):
-        read(text, ("seller", "buyer"))
+    with pytest.raises(ValueError, match=r"'from'.*line 2 holds \['year', 'Seller'"):
+        read(text, ("from", "to"))
     with pytest.raises(ValueError, match="the last is 2"):
         read(text, (2, 3))
     for columns in ("ab", (1, 1), (0, "a"), (-1, 0), (0, 1, 2), 3):
@@ -266,6 +268,8 @@ def tarred():
         ("source,target,weight\na,b,1\nb,c,2\nTotal,,3\n", "line 4, 'Total,,3', is unlike"),
         ("target,weight\na,1\nb,2\n", "no two node columns"),
         ("from,to\nid,id\n" + listed(NUMBERS, "{},{}\n"), "line 2, 'id,id', is unlike"),
+        ("1: 2\n2: 3\n", "adjacency list"),
+        ("1 -> 2\n2 -> 3\n", r"columns=\(0, 2\)"),
         ("a,#b\n#b,c\n", "line 2.*comment or a link"),
         ("1,2.0\n2,3.0\n", r"2 and 2\.0"),
     ],
