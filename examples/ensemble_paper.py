@@ -78,7 +78,7 @@ def clustering_against_size(simulations):
     for ax, (method, values) in zip(axes, simulations.items(), strict=True):
         shown = values.sel(beta=[0.5, 0.7, 0.8, 0.9, 1.0, 1.2])
         qnet.plot.means(shown, "n", theory=integrated_clustering, ax=ax)
-        ax.set(title=f"by {method}", xscale="log", yscale="log")
+        ax.set(title=f"by {method}", xscale="log", yscale="log", xlim=(30, None))
     save(figure, "clustering")
 
 

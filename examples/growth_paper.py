@@ -3,7 +3,7 @@ phase transitions", for Poisson(10) energies and linear link energy.
 
     python examples/growth_paper.py [--full]
 
-The pictures go to ./figures. With --full the networks have 10⁶ nodes and not 5,000.
+The pictures go to ./figures. With --full the networks are 20 to 100 times larger.
 """
 
 import sys
@@ -17,7 +17,7 @@ from matplotlib import pyplot
 import qnet
 
 FULL = "--full" in sys.argv
-N, REPLICAS = (10**6, 10) if FULL else (5000, 4)
+N, REPLICAS = (10**7, 10) if FULL else (10**5, 4)
 SIZES = [10**3, 10**4, 10**5] if FULL else [500, 5000]  # Louvain sets the pace of the scans.
 # Each network with one β below its crossover and one above.
 NETWORKS = {
@@ -66,6 +66,7 @@ def scans(name, measure, grid_of, against):
             qnet.plot.means(data[observable], against, ax=ax).set_ylabel(label)
             ax.get_legend().set_visible(ax is column[0])
         column[0].set_title(f"{title} network")
+        column[2].set_yscale("linear")
     save(figure, name)
 
 
@@ -97,7 +98,7 @@ def occupations():
         axes, NETWORKS.values(), [(0.05, 0.5), (0.01, 0.03)], strict=True
     ):
         for beta in betas:
-            qnet.plot.occupations(model.replace(beta=beta).grow(20 * N, rng=1), ax=ax)
+            qnet.plot.occupations(model.replace(beta=beta).grow(N, rng=1), ax=ax)
     save(figure, "occupations")
 
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from qnet import ensemble, fock, graph, growth, quantum, storage, study
+from qnet._errors import ConvergenceError as ConvergenceError
 from qnet._version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -24,9 +25,10 @@ else:
         name: part
         for part in (fock, graph, growth, quantum, ensemble, study, storage)
         for name in part.__all__
+        if name != "symbolic"
     }
     _ON_DEMAND = ("plot", "testing")
-    __all__ = sorted(_PART_OF)
+    __all__ = sorted([*_PART_OF, "ConvergenceError"])
 
     def __getattr__(name: str) -> object:
         if name in _PART_OF:

@@ -40,3 +40,10 @@ def test_python_blocks_run(page, tmp_path):
     script.write_text("\n".join(blocks), "utf-8")
     run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+
+
+def test_the_api_reference_is_current_and_complete():
+    maker = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
+    page = maker["page"]()
+    assert page == maker["PAGE"].read_text("utf-8"), "run python docs/make_api.py"
+    assert not re.findall(r"^.*`: $", page, re.M)

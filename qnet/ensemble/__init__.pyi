@@ -1,10 +1,10 @@
+from . import symbolic as symbolic
 from .circle import angular_separation as angular_separation
 from .coordinates import hyperbolic_radii as hyperbolic_radii
 from .coordinates import link_lengths as link_lengths
 from .inference import BetaFit as BetaFit
 from .inference import infer_beta as infer_beta
 from .model import S1Ensemble as S1Ensemble
-from .quadrature import ConvergenceError as ConvergenceError
 from .rewiring import ConvergenceWarning as ConvergenceWarning
 from .rewiring import Rewiring as Rewiring
 from .rewiring import rewire as rewire

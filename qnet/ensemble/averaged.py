@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from qnet._errors import ConvergenceError
 from qnet._types import Floats
 from qnet.ensemble.hidden import HiddenDegrees
 from qnet.ensemble.levels import Levels, occupations, solve_log_mu

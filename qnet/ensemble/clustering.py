@@ -10,11 +10,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from qnet._errors import ConvergenceError
 from qnet._types import Floats, Integers
 from qnet.ensemble.averaged import AveragedAngles, mean_probabilities
 from qnet.ensemble.limit import InfiniteLine, line_integral
 from qnet.ensemble.placed import GivenAngles
-from qnet.ensemble.quadrature import ConvergenceError, Rule, gauss_rule, tabulated, unit_rule
+from qnet.ensemble.quadrature import Rule, gauss_rule, tabulated, unit_rule
 from qnet.ensemble.triangles import triangle_sums
 
 MAX_PLACED = 5000  # Nodes with given angles, whose clustering costs n³.

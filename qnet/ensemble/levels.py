@@ -14,8 +14,8 @@ from functools import cached_property
 
 import numpy as np
 
+from qnet._errors import ConvergenceError
 from qnet._types import Floats
-from qnet.ensemble.quadrature import ConvergenceError
 from qnet.fock.gases import fermi_entropy, fermi_log_partition, fermi_occupation, fermi_variance
 
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qnet._errors import ConvergenceError
 from qnet._progress import chunks
 from qnet._types import Floats, Integers
 from qnet.ensemble.circle import angular_separation
 from qnet.ensemble.levels import Levels, level_gaps, occupations, solve_log_mu
-from qnet.ensemble.quadrature import ConvergenceError
 
 if TYPE_CHECKING:
     from qnet.ensemble.census import Census

@@ -16,10 +16,6 @@ _STEP = np.array([2.0, 4.5, 8.0, 13.0, 20.0, 29.0, 42.0])
 FERMI_EDGES = np.concatenate([-_STEP[::-1], [0.0], _STEP])
 
 
-class ConvergenceError(ArithmeticError):
-    """A quadrature did not reach its accuracy, so there is no number to give."""
-
-
 @cache
 def unit_rule(order: int) -> Rule:
     """Return the Gauss-Legendre rule on [0, 1]."""

@@ -12,14 +12,8 @@ from qnet._pickling import Portable
 from qnet._progress import chunks
 from qnet._types import Floats, Scalar
 from qnet._value import Value
-from qnet.growth.scalars import (
-    as_float,
-    check_nonnegative,
-    check_number,
-    is_inexact,
-    is_symbolic,
-    is_sympy,
-)
+from qnet.fock.scalars import has_symbols, is_symbolic
+from qnet.growth.scalars import as_float, check_nonnegative, check_number, is_inexact
 
 MAX_LEVELS = 2**16
 _UNDRAWABLE = -50.0  # ln g below which a level is rarer than a 64-bit random number can show
@@ -128,9 +122,9 @@ class FiniteEnergies(EnergyDistribution):
             for level, weight in table.items()
         ]
         total: Scalar = sum(weight for _, weight in pairs)
-        total = total.simplify() if is_sympy(total) else total
+        total = total.simplify() if is_symbolic(total) else total
         slack = 1e-9 if is_inexact(total) else 0
-        if not is_symbolic(total) and abs(total - 1) > slack:
+        if not has_symbols(total) and abs(total - 1) > slack:
             raise ValueError(f"the probabilities in energies must sum to 1, not {total}")
         pairs = sorted((pair for pair in pairs if pair[1] != 0), key=lambda pair: float(pair[0]))
         levels, probabilities = zip(*pairs, strict=True)

@@ -12,8 +12,9 @@ from qnet._checks import check_choice
 from qnet._pickling import Portable
 from qnet._progress import chunks
 from qnet._types import Floats, Integers, Scalar
+from qnet.fock.scalars import is_symbolic
 from qnet.growth.energies import EnergyDistribution, look_up
-from qnet.growth.scalars import check_number, is_sympy
+from qnet.growth.scalars import check_number
 
 # ε = c₁S + c₂S², where S is the sum of the nodes' energies; for a link, S = 2J.
 NAMED: dict[str, tuple[Scalar, Scalar]] = {
@@ -159,7 +160,7 @@ class CustomEnergy(FaceEnergy):
         a, b = energies
         if self.expression is not None:
             value = self.expression.subs(dict(zip(link_symbols(), energies, strict=True)))
-            if value.is_Rational and not any(map(is_sympy, energies)):
+            if value.is_Rational and not any(map(is_symbolic, energies)):
                 value = int(value) if value.is_Integer else Fraction(value.p, value.q)
         elif self.function is not None:
             value = self.function(a, b)

@@ -14,11 +14,12 @@ from qnet._random import seeded_generator
 from qnet._types import RandomSource, Scalar
 from qnet._value import Value
 from qnet.fock.families import Boson, Fermion, FlavoredOscillator, ModeFamily
+from qnet.fock.scalars import has_symbols
 from qnet.graph.core import MAX_NODES
 from qnet.growth.energies import MAX_LEVELS, EnergyDistribution, FiniteEnergies, as_energies
 from qnet.growth.face_energy import FaceEnergy, as_face_energy
 from qnet.growth.history import History
-from qnet.growth.scalars import as_float, check_nonnegative, is_inexact, is_symbolic
+from qnet.growth.scalars import as_float, check_nonnegative, is_inexact
 
 if TYPE_CHECKING:
     from qnet.growth.sampler import Sampler
@@ -93,7 +94,7 @@ class GrowthModel(Value):
         if self.beta == 0 or energy == 0:
             return 1
         exponent = -self.beta * energy
-        if not is_symbolic(exponent) and (is_inexact(exponent) or self.beta == math.inf):
+        if not has_symbols(exponent) and (is_inexact(exponent) or self.beta == math.inf):
             return math.exp(exponent)
         import sympy
 

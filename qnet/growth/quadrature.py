@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from scipy import linalg, special
 
+from qnet._errors import ConvergenceError
 from qnet._types import Floats
 from qnet.growth.energies import MAX_LEVELS, EnergyDistribution, FiniteEnergies, SciPyEnergies
 from qnet.growth.face_energy import SummedEnergy
@@ -44,7 +45,7 @@ def converged(
         if levels.certain or change <= tolerance:
             return result
         previous = figures
-    raise ValueError(
+    raise ConvergenceError(
         f"the sum over the energies has not converged to tolerance = {tolerance:g}: its last "
         f"refinement changed it by {change:.2g}. Pass a larger tolerance, or use model.truncated"
     )

@@ -1,6 +1,7 @@
 """Kernels that replay a history to give its observables as functions of time."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,17 @@ def largest_distances(bases: Integers, source: int) -> NDArray[np.int64]:
     return largest
 
 
+class _Replay(NamedTuple):
+    beta: float
+    d: int
+    energies: Floats
+    choices: Integers
+    rungs: Floats  # rows (φ, ln φ) by ν
+    faces: Integers  # rows (ν, the time of the last pick)
+    spans: Floats  # the inner nodes of the tree over time
+    leaves: Floats
+
+
 def normalization(
     beta: float, d: int, energies: Floats, choices: Integers, ladder: Floats
 ) -> Floats:
@@ -66,15 +78,15 @@ def normalization(
     times = len(choices) + 1
     check_memory(f"ln Z for n = {times + d}", 64 * times + 8 * len(energies))
     spans, leaves = np.zeros((times + 1, 4)), np.zeros((times, 4))
-    faces = np.zeros((len(energies), 2), np.int32)  # ν, and the time of the last pick
+    faces = np.zeros((len(energies), 2), np.int32)
     rungs = np.stack([ladder, np.log(ladder, where=ladder > 0, out=np.zeros_like(ladder))], axis=1)
-    arguments = beta, d, energies, choices, rungs, faces, spans, leaves
+    replay = _Replay(beta, d, energies, choices, rungs, faces, spans, leaves)
     for start, stop in chunks("weighing", len(choices), 2**20):
-        _add_closed_spans(*arguments, start, stop)
+        _add_closed_spans(replay, start, stop)
     for start, stop in chunks("summing", times, 2**22):
         _push_down(beta, spans, leaves, start, stop)
     for start, stop in chunks("summing", times, 2**22):
-        _add_open_spans(*arguments, start, stop)
+        _add_open_spans(replay, start, stop)
     return leaves
 
 
@@ -126,18 +138,8 @@ def _add_to_node(beta: float, spans: Floats, leaves: Floats, node: int, new: Sum
 
 
 @kernel
-def _add_closed_spans(
-    beta: float,
-    d: int,
-    energies: Floats,
-    choices: Integers,
-    rungs: Floats,
-    faces: Integers,
-    spans: Floats,
-    leaves: Floats,
-    start: int,
-    stop: int,
-) -> None:
+def _add_closed_spans(replay: _Replay, start: int, stop: int) -> None:
+    beta, d, energies, choices, rungs, faces, spans, leaves = replay
     for step in range(start, stop):
         face = choices[step]
         since = faces[face, 1] if faces[face, 0] else max(face - 1, 0) // d
@@ -161,19 +163,9 @@ def _push_down(beta: float, spans: Floats, leaves: Floats, start: int, stop: int
 
 
 @kernel
-def _add_open_spans(
-    beta: float,
-    d: int,
-    energies: Floats,
-    choices: Integers,
-    rungs: Floats,
-    faces: Integers,
-    spans: Floats,
-    leaves: Floats,
-    start: int,
-    stop: int,
-) -> None:
+def _add_open_spans(replay: _Replay, start: int, stop: int) -> None:
     """Add the states that last to the end, whose running sum is row 0 of `spans`, and average."""
+    beta, d, energies, choices, rungs, faces, spans, leaves = replay
     for time in range(start, stop):
         for slot in range(d + 1):
             face = time * d + slot if slot or not time else choices[time - 1]

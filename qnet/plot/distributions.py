@@ -3,6 +3,7 @@
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogFormatter
 
 from qnet import graph as measures
 from qnet.graph.convert import GraphLike
@@ -18,6 +19,10 @@ def _points(ax: Axes | None, x: Any, y: Any, label: str | None, **settings: Any)
     ax = axes_or_new(ax)
     (line,) = ax.plot(x, y, "o", markersize=3.5, alpha=0.8)
     ax.set(**settings)
+    if ax.get_xscale() == "log":
+        # Labels such as 2 × 10¹ would run into each other.
+        ax.xaxis.set_major_formatter(LogFormatter())
+        ax.xaxis.set_minor_formatter(LogFormatter())
     if label is not None:
         line.set_label(plain(label))
         ax.legend()

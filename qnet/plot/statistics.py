@@ -8,12 +8,17 @@ from qnet.growth.measured import MeasuredStatistics
 from qnet.growth.statistics import QuantumStatistics
 from qnet.plot._canvas import axes_or_new
 
+_FEWEST = 30
+
 
 def occupations(history: History, *, bins: int | None = None, ax: Axes | None = None) -> Axes:
-    """Plot a history's ⟨ν|ε⟩ with error bars, and its model's prediction for t → ∞ as a line."""
-    energies, means, errors, _ = MeasuredStatistics(history).occupation(bins=bins)
-    shown = np.isfinite(errors) & (errors > 0)
-    grid = np.linspace(energies[0], energies[-1], 200)
+    """Plot a history's ⟨ν|ε⟩ with error bars, and its model's prediction for t → ∞ as a line.
+
+    An energy that fewer than 30 faces have is left out.
+    """
+    energies, means, errors, counts = MeasuredStatistics(history).occupation(bins=bins)
+    shown = counts >= min(_FEWEST, counts.max())
+    grid = np.linspace(energies[shown][0], energies[shown][-1], 200)
     predicted = QuantumStatistics(history.model, tolerance=1e-4).occupation(grid)
     ax = axes_or_new(ax)
     (line,) = ax.plot(grid, predicted, label=history.model._title())

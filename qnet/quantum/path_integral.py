@@ -12,13 +12,14 @@ from qnet._checks import check_count, check_real, check_type
 from qnet._random import seeded_generator
 from qnet._types import Floats, RandomSource, Scalar
 from qnet._value import Value
+from qnet.fock.scalars import has_symbols, is_symbolic
 from qnet.growth.energies import FiniteEnergies
 from qnet.growth.history import History
 from qnet.growth.models import GrowthModel
 from qnet.growth.multisets import FaceKinds
 from qnet.growth.occupation import can_multiply
 from qnet.growth.quadrature import Levels, converged, discretizations
-from qnet.growth.scalars import is_inexact, is_symbolic, is_sympy
+from qnet.growth.scalars import is_inexact
 from qnet.quantum.path_sampler import PathSampler
 from qnet.quantum.series import GeneratingFunctions, check_tables
 from qnet.quantum.singularity import log_singularity
@@ -136,7 +137,7 @@ class PathIntegral(Value):
             )
         numbers = [model.beta, *source.probabilities, *source.levels]
         numbers.append(model.face_energy(*source.levels[-1:] * model.dimension))
-        return any(map(is_symbolic, numbers)) or not any(map(is_inexact, numbers))
+        return any(map(has_symbols, numbers)) or not any(map(is_inexact, numbers))
 
     def _exact_moments(self, steps: int, orders: int) -> list[Scalar]:
         """Return Σ W E^j / (j! steps!) for each j below `orders`."""
@@ -239,7 +240,7 @@ def _from_moments(moments: list[Scalar], offset: float) -> list[Scalar]:
 
 def _ring(numbers: list[Scalar]) -> tuple[list[Any], Callable[[Any], Any], Callable[[Any], Scalar]]:
     """Return `numbers` in a ring with fast arithmetic, the map into it, and the map back."""
-    if not any(map(is_sympy, numbers)):
+    if not any(map(is_symbolic, numbers)):
         return list(map(Fraction, numbers)), Fraction, Fraction
     import sympy
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import integrate, special
 
+from qnet._errors import ConvergenceError
 from qnet._types import Floats
 from qnet.fock.families import ModeFamily
 from qnet.growth.multisets import FaceKinds
@@ -35,4 +36,4 @@ def log_singularity(
             break
         if solver.f[0] * (solver.t + 1) < 1e-14 * solver.y[0]:
             return float(np.log(solver.y[0]))
-    raise ValueError("the generating function's singularity was not found; pass a finite n")
+    raise ConvergenceError("the generating function's singularity was not found; pass a finite n")

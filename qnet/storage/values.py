@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qnet.growth.scalars import is_sympy
+from qnet.fock.scalars import is_symbolic
 
 _CONTAINERS = {"tuple": tuple, "frozenset": frozenset}
 _CONSTANTS = ("Pi", "Exp1", "EulerGamma", "GoldenRatio", "Catalan", "true", "false")
@@ -35,7 +35,7 @@ def encode_value(value: Any) -> Any:
         return {"fraction": value.as_integer_ratio()}
     if isinstance(value, bytes):
         return {"bytes": value.hex()}
-    if is_sympy(value):
+    if is_symbolic(value):
         return {"sympy": _encode_expression(value)}
     raise TypeError(f"cannot save {value!r:.60}: use text, numbers or tuples of them")
 
