@@ -8,6 +8,7 @@ The pictures go to ./figures. With --full the networks are 20 to 100 times large
 
 import sys
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,7 @@ def scans(name, measure, grid_of, against):
 
 def pictures(histories):
     figure, axes = panels(2, 2, height=4.1)
-    for ax, history in zip(axes.flat, sum(histories.values(), []), strict=True):
+    for ax, history in zip(axes.flat, chain(*histories.values()), strict=True):
         qnet.plot.network(history, ax=ax)
     save(figure, "networks")
 

@@ -15,7 +15,6 @@ from qnet.ensemble.hidden import HiddenDegrees
 from qnet.ensemble.levels import Levels, occupations, solve_log_mu
 from qnet.ensemble.quadrature import (
     FERMI_EDGES,
-    ConvergenceError,
     Rule,
     even_edges,
     panel_rule,
