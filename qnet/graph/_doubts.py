@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from qnet._types import Integers
-from qnet.graph._layout import NUMBER, Layout, is_number, overlap
+from qnet.graph._layout import Layout, is_number, overlap
 from qnet.graph._table import Table, filled, flags, split_line
 
 # The node columns are judged against this many of the first columns, on about this many rows.
@@ -187,9 +188,17 @@ def missing_marks(labels: Any) -> list[str]:
 
 
 def check_spelling(labels: Any) -> None:
-    """Refuse labels such as "7" and "7.0", which a table library makes of one node."""
-    stems = pc.utf8_slice_codeunits(labels.filter(pc.ends_with(labels, ".0")), 0, -2)
-    if len(stems) and pc.all(pc.match_substring_regex(labels, f"^{NUMBER}$")).as_py():
-        twins = stems.filter(pc.is_in(stems, labels))
+    """Refuse labels such as "7" and "7.0" or "7e0", which a table library makes of one node."""
+    plain = pc.ascii_is_decimal(labels)
+    if not pc.any(plain).as_py():
+        return
+    others = labels.filter(pc.invert(plain))
+    if (
+        len(others)
+        and pc.all(pc.match_substring_regex(others, r"^\d+(\.\d+)?([eE]\+?\d+)?$")).as_py()
+    ):
+        whole = labels.filter(plain).cast(pa.float64())
+        twins = others.filter(pc.is_in(others.cast(pa.float64()), whole))
         if len(twins):
-            raise ValueError(f"the labels {twins[0]} and {twins[0]}.0 both occur; use one form")
+            twin = twins[0].as_py()
+            raise ValueError(f"the labels {float(twin):.0f} and {twin} both occur; use one form")

@@ -90,6 +90,9 @@ def _check_rows(text: bytes, layout: Layout, table: Table, *, chosen: bool) -> N
         column = table.columns[place]
         if b'"' in text and (broken := flags(pc.match_substring(column, "\n"))).any():
             raise ValueError(f"the quote in line {table.lines[broken.argmax()]} runs past its end")
+    if len(table.comments) and (cell := re.search(rb"\n#(?:N/A|NAME\?|[A-Z/0]{3,5}!)", text)):
+        line = text.count(b"\n", 0, cell.end()) + 1
+        raise ValueError(f"line {line}, {line_text(text, line)}, holds a spreadsheet's error")
     # Comments are ignored, but "#b a" may well be a link in a file that holds "a #b".
     for mark in COMMENT_MARKS if len(table.comments) or layout.comments else ():
         if pc.any(pc.starts_with(table.columns[layout.ends[1]], mark)).as_py():

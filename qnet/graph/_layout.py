@@ -13,7 +13,7 @@ from qnet.graph._table import COMMENT_MARKS, WHITESPACE, split_line
 Columns: TypeAlias = tuple[int, int] | tuple[str, str]
 
 SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
-NUMBER = r"[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_NUMBER = r"[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _SAMPLE_ROWS = 300
 _TITLE_ROWS = 12
 
@@ -89,7 +89,7 @@ class Layout:
 
 def is_number(field: str) -> bool:
     """Return whether a field is a number, with a decimal point or comma."""
-    return field.isdecimal() or re.fullmatch(NUMBER, field) is not None
+    return field.isdecimal() or re.fullmatch(_NUMBER, field) is not None
 
 
 def overlap(left: Collection[str], right: Collection[str]) -> float:

@@ -270,6 +270,8 @@ def tarred():
         ("from,to\nid,id\n" + listed(NUMBERS, "{},{}\n"), "line 2, 'id,id', is unlike"),
         ("1: 2\n2: 3\n", "adjacency list"),
         ("1 -> 2\n2 -> 3\n", r"columns=\(0, 2\)"),
+        ("1e+05,2\n2,100000\n", r"100000 and 1e\+05"),
+        ("a,b\n#N/A,a\n", "line 2.*spreadsheet's error"),
         ("a,#b\n#b,c\n", "line 2.*comment or a link"),
         ("1,2.0\n2,3.0\n", r"2 and 2\.0"),
     ],
