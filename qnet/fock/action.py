@@ -5,7 +5,7 @@ the order of the modes, on the vacuum, normalised.
 """
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -21,9 +21,11 @@ from qnet.fock.polynomials import collect
 BasisState: TypeAlias = tuple[tuple[ModeKey, ...], tuple[tuple[ModeKey, int], ...]]
 Amplitudes: TypeAlias = dict[BasisState, Scalar]
 Occupations: TypeAlias = dict[ModeKey, int]
-_Node: TypeAlias = tuple[list["_Move"], dict[ModeKey, "_Node"]]
+# The terms filed here, each with the modes that it still needs, and the branches by mode.
+_Node: TypeAlias = tuple[list[tuple[tuple[ModeKey, ...], "_Move"]], dict[ModeKey, "_Node"]]
 
 EMPTY: BasisState = ((), ())
+_LEAF_SIZE = 2
 
 
 def basis_state(occupations: Mapping[ModeKey, int]) -> BasisState:
@@ -90,26 +92,34 @@ class _Index:
     """
 
     def __init__(self, terms: Iterable[tuple[Monomial, Scalar]]) -> None:
-        needs = [([f.mode for f in term[0] if _needs_particle(f)], term) for term in terms]
+        needs = [([f.mode for f in term[0] if _needs_particle(f)], _Move(*term)) for term in terms]
         uses = Counter(mode for modes, _ in needs for mode in modes)
+        for modes, _ in needs:
+            modes.sort(key=uses.__getitem__, reverse=True)  # The rarest prunes best, so pop it.
         self.root: _Node = ([], {})
-        for modes, term in needs:
-            node = self.root
-            for mode in sorted(modes, key=uses.__getitem__):  # The rarest prunes best.
-                node = node[1].get(mode) or node[1].setdefault(mode, ([], {}))
-            node[0].append(_Move(*term))
+        pending = [(self.root, needs)]
+        while pending:
+            (here, branches), group = pending.pop()
+            subgroups = defaultdict(list)
+            for modes, move in group:
+                if modes and len(group) > _LEAF_SIZE:
+                    subgroups[modes.pop()].append((modes, move))
+                else:
+                    here.append((tuple(reversed(modes)), move))
+            for mode, subgroup in subgroups.items():
+                branches[mode] = ([], {})
+                pending.append((branches[mode], subgroup))
 
     def _moves(self, occupations: Occupations) -> list[_Move]:
-        moves: list[_Move] = []
-        nodes = [self.root]
+        moves = []
+        nodes, occupied = [self.root], occupations.__contains__
         for here, branches in nodes:
-            moves += here
-            if len(branches) > len(occupations):
-                nodes += [branches[mode] for mode in occupations if mode in branches]
-            else:
-                for mode in branches:
-                    if mode in occupations:
-                        nodes.append(branches[mode])
+            for unchecked, move in here:
+                if not unchecked or all(map(occupied, unchecked)):
+                    moves.append(move)
+            for mode in occupations if len(branches) > len(occupations) else branches:
+                if mode in branches and mode in occupations:
+                    nodes.append(branches[mode])
         return moves
 
     def column(

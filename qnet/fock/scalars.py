@@ -7,6 +7,7 @@ limit. SymPy is loaded only when a result needs it.
 
 import cmath
 import functools
+import itertools
 import math
 import numbers
 import sys
@@ -37,6 +38,13 @@ def has_symbols(value: Scalar) -> bool:
     return type(value) not in NATIVE and bool(value.free_symbols)
 
 
+def is_float(value: Scalar) -> bool:
+    """Tell whether a scalar is a rounded number, of Python's or of SymPy's."""
+    if type(value) in NATIVE:
+        return type(value) in INEXACT
+    return bool(value.has(sys.modules["sympy"].Float) and not value.free_symbols)
+
+
 def as_scalar(value: Any, name: str = "a coefficient") -> Scalar:
     """Check a value from outside, and put it in the form that the other functions expect."""
     if type(value) is int:
@@ -46,7 +54,9 @@ def as_scalar(value: Any, name: str = "a coefficient") -> Scalar:
     if is_symbolic(value):
         import sympy
 
-        if value is not sympy.nan and value.is_finite is not False:
+        # SymPy moves infinities to the top, and `is_finite` is slow on a long expression.
+        terms = map(sympy.Mul.make_args, sympy.Add.make_args(value))
+        if {sympy.oo, -sympy.oo, sympy.zoo, sympy.nan}.isdisjoint(itertools.chain(*terms)):
             return _settle(_distribute(value))
     elif isinstance(value, numbers.Rational):
         return reduced(Fraction(int(value.numerator), int(value.denominator)))
@@ -140,6 +150,19 @@ def _from_surd(numerator: int, denominator: int, radicand: int) -> Scalar:
 
 
 @_remember
+def _set_aside(value: Scalar) -> tuple[Scalar, tuple[Scalar, ...]]:
+    """Split a product into its roots and reciprocals of sums, and the rest."""
+    if type(value) in NATIVE:
+        return value, ()
+    factors = value.args if value.is_Mul else (value,)
+    roots = tuple([factor for factor in factors if factor.is_Pow and factor.base.is_Add])
+    if not roots:
+        return value, ()
+    rest = [factor for factor in factors if factor not in roots]
+    return _settle(sys.modules["sympy"].Mul(*rest, evaluate=False)), roots
+
+
+@_remember
 def _symbolic_product(left: Scalar, right: Scalar) -> Scalar:
     if not (left and right):
         return 0
@@ -149,6 +172,17 @@ def _symbolic_product(left: Scalar, right: Scalar) -> Scalar:
         common = math.gcd(first[1], second[1])
         factor = first[0] * second[0] * common
         return _from_surd(*factor.as_integer_ratio(), first[1] * second[1] // common**2)
+    (left_core, left_roots), (right_core, right_roots) = _set_aside(left), _set_aside(right)
+    roots = left_roots + right_roots
+    if roots and len({root.base for root in roots}) == len(roots):
+        import sympy
+
+        # These combine with nothing, and SymPy would examine every term of each again.
+        core = to_sympy(times(left_core, right_core))
+        if not (core.is_Add or core.has(sympy.Float)):
+            factors = [*roots, *(sympy.Mul.make_args(core) if core != 1 else ())]
+            factors.sort(key=functools.cmp_to_key(sympy.Basic.compare))
+            return sympy.Mul(*factors, evaluate=False)
     return _settle(_multiply_out(to_sympy(left), to_sympy(right)))
 
 

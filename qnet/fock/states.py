@@ -207,10 +207,8 @@ class FockState(Value):
         """Return the state divided by its norm."""
         self._relative(1)
         state: Self = self / self.norm()
-        if type(self._squared_norm) not in scalars.NATIVE and not getattr(
-            self._squared_norm, "is_Float", False
-        ):
-            state._set(_squared_norm=1)  # SymPy would take long to see that the sum is 1.
+        if not scalars.is_float(self._squared_norm):
+            state._set(_squared_norm=1)  # SymPy could take long to see that the sum is 1.
         return state
 
     def expect(self, operator: Operator | Scalar) -> Scalar:

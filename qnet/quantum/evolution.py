@@ -19,7 +19,6 @@ from qnet.fock.operators import Operator, number_products
 from qnet.fock.states import FockState, vacuum
 from qnet.growth.energies import FiniteEnergies
 from qnet.growth.models import GrowthModel
-from qnet.growth.scalars import is_inexact
 from qnet.quantum.counting import count_histories
 from qnet.quantum.encoding import LINKS, NODES, link_keys
 from qnet.quantum.network_state import NetworkState
@@ -30,10 +29,6 @@ Weight = Callable[[Energies], Scalar]
 _FLOAT_EXPONENT = 650  # e^±x is a normal float up to here.
 _MAX_EXACT_EXPONENT = 10**5
 _ADVICE = "PathIntegral sums and samples the histories without listing them"
-
-
-def _is_float(value: Scalar) -> bool:
-    return is_inexact(value) and not scalars.has_symbols(value)
 
 
 def _creators(modes: Iterable[Operator]) -> Operator:
@@ -136,7 +131,7 @@ class Evolution(Value):
         if type(exponent) is float and abs(exponent) < _FLOAT_EXPONENT:
             return math.exp(exponent)
         if not exponent:
-            return 1.0 if is_inexact(beta) else 1
+            return 1.0 if scalars.is_float(beta) else 1
         import sympy
 
         return scalars.as_scalar(sympy.exp(exponent))
@@ -208,7 +203,7 @@ class Evolution(Value):
         the open faces of higher energy.
         """
         weight, levels = self._boltzmann(energies, 1), self.model.family.levels
-        if levels is None or not _is_float(weight):
+        if levels is None or not scalars.is_float(weight):
             return weight
         if self.model.beta * abs(self.model.face_energy(*energies)) > _MAX_EXACT_EXPONENT:
             raise ValueError(f"beta × ε must be at most {_MAX_EXACT_EXPONENT}, or beta = inf")
@@ -227,7 +222,7 @@ class Evolution(Value):
             return self.attachment(n)
         attachment = self.attachment(n)
         values = (value for terms in attachment._parts.values() for value in terms.values())
-        power = -0.5 if any(map(_is_float, values)) else Fraction(-1, 2)
+        power = -0.5 if any(map(scalars.is_float, values)) else Fraction(-1, 2)
         return attachment * self.normalization(n - 1) ** power
 
     def _coldest_step(self, n: int) -> Operator:
@@ -275,7 +270,9 @@ class Evolution(Value):
                 self._reserve_state(size, bound, f"up to {bound:,}")
             state = self.step(size) * state
         result = NetworkState._reading(self.model, n, state._amplitudes)
-        if self.measure == "growth" and not _is_float(next(iter(state._amplitudes.values()))):
+        if self.measure == "growth" and not scalars.is_float(
+            next(iter(state._amplitudes.values()))
+        ):
             # Each step is an isometry up to Σ g, which SymPy would take very long to find out.
             total = scalars.total(map(scalars.as_scalar, self._levels(0).values()))
             result._set(_squared_norm=scalars.as_scalar(total**n))
