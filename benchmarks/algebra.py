@@ -45,7 +45,9 @@ def against_sympy(modes, power):
     def cold(job):
         """Both sides remember products of symbols, which a first call has yet to work out."""
         sympy.core.cache.clear_cache()
-        qnet.fock.scalars._symbolic_product.cache_clear()
+        for module in (qnet.fock.scalars, qnet.fock.polynomials):
+            for member in vars(module).values():
+                getattr(member, "cache_clear", int)()
         return job()
 
     def ordered(expression):

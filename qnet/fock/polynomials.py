@@ -241,9 +241,12 @@ def multiply(left: Polynomial, right: Polynomial) -> Polynomial:
         return {engine.unpack(code): value for code, value in products[1].items() if value}
     terms = []
     for symbol, layer in products.items():
-        scaled = functools.partial(scalars.times, scalars.times(symbol, unit))
-        scaled = functools.lru_cache(maxsize=None, typed=True)(scaled)  # type: ignore[assignment]
-        terms += [(code, scaled(value)) for code, value in layer.items() if value]
+        scaled = _Table(functools.partial(scalars.times, scalars.times(symbol, unit)))
+        terms += [
+            (code, scaled[value] if type(value) is int else scaled.function(value))
+            for code, value in layer.items()
+            if value
+        ]
     return {engine.unpack(code): value for code, value in collect(terms).items()}
 
 

@@ -122,6 +122,8 @@ def _is_power_of_sum(factor: Scalar) -> bool:
 def _multiply_out(left: Scalar, right: Scalar) -> Scalar:
     import sympy
 
+    if not (left.is_Add or right.is_Add):
+        return _distribute(left * right)
     terms = sympy.Add.make_args
     return sympy.Add(*[_distribute(a * b) for a in terms(left) for b in terms(right)])
 
@@ -137,6 +139,16 @@ def _surd(value: Scalar) -> tuple[Fraction, int] | None:
     return None
 
 
+def _scaled(product: Scalar, factor: Fraction) -> Scalar:
+    """Put a rational factor before a product that has none, which leaves nothing to simplify."""
+    import sympy
+
+    if factor == 1:
+        return product
+    rational = sympy.Rational(factor.numerator, factor.denominator)
+    return sympy.Mul(rational, *sympy.Mul.make_args(product), evaluate=False)
+
+
 @_remember
 def _from_surd(numerator: int, denominator: int, radicand: int) -> Scalar:
     import sympy
@@ -144,9 +156,7 @@ def _from_surd(numerator: int, denominator: int, radicand: int) -> Scalar:
     if math.isqrt(radicand) ** 2 == radicand:
         return reduced(Fraction(numerator * math.isqrt(radicand), denominator))
     root = sympy.Pow(radicand, sympy.S.Half, evaluate=False)
-    if numerator == denominator:
-        return root
-    return sympy.Mul(sympy.Rational(numerator, denominator), root, evaluate=False)
+    return _scaled(root, Fraction(numerator, denominator))
 
 
 @_remember
@@ -166,6 +176,12 @@ def _set_aside(value: Scalar) -> tuple[Scalar, tuple[Scalar, ...]]:
 def _symbolic_product(left: Scalar, right: Scalar) -> Scalar:
     if not (left and right):
         return 0
+    if type(left) in NATIVE:
+        left, right = right, left
+    if type(right) in (int, Fraction) and type(left) not in NATIVE and not left.is_Add:
+        factor, rest = left.as_coeff_Mul()
+        if factor.is_Rational and not rest.is_Number:
+            return _scaled(rest, right * Fraction(int(factor.p), int(factor.q)))
     first, second = _surd(left), _surd(right)
     if first and second:
         # SymPy would factorise the product of the radicands, where their gcd is enough.
