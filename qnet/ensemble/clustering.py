@@ -23,6 +23,7 @@ _FEW = 12  # Values of κ up to which each is kept, so that only the angles need
 _MAX_POINTS = 1000
 _ROWS = 32
 _STEEP = 4.0
+_LEVER = 8.0  # In ln κ, between the two points that stand for an endless tail.
 
 
 def _conditioning(chances: Floats, counts: Floats | float, order: int) -> tuple[Floats, Floats]:
@@ -78,27 +79,46 @@ class AveragedClustering:
         # Two nodes have no triangle, and neither has a hot line: its links are all long.
         self.none = self.beta <= 1 if isinstance(pairs, InfiniteLine) else pairs.n == 2
 
-    def _lumped(self, level: int, highest: float) -> Rule:
-        """Return the hidden degrees with their far tail as one point of equal mass and mean.
+    def _split(self, level: int, highest: float) -> tuple[int, Rule]:
+        """Return where the far tail of the hidden degrees starts, and a few points to stand for it.
 
-        For β ≥ 1, a distant hub acts in proportion to its κ. In the hot phase hubs can dominate.
+        For β ≥ 1, a distant hub acts in proportion to its κ, so one point of equal mass and mean
+        will do for a tail that holds few links. In the hot phase hubs can dominate.
         """
         points, weights = self.hidden.measure
-        tail = _tail_shares((points, weights), highest) < 0.1 ** (5 + level)
+        end = int(np.sum(_tail_shares((points, weights), highest) >= 0.1 ** (5 + level)))
         if isinstance(self.pairs, InfiniteLine):
-            tail |= points > max(highest, math.log(self.hidden.mean)) + 12 * 1.5**level
-        if self.beta < 1 or not tail.any():
-            return points, weights
-        mass, moment = weights[tail].sum(), weights[tail] @ np.exp(points[tail])
-        return np.append(points[~tail], math.log(moment / mass)), np.append(weights[~tail], mass)
+            far = max(highest, math.log(self.hidden.mean)) + 12 * 1.3**level
+            if (start := int(np.searchsorted(points, far))) < end:
+                return start, self._endless_tail(start)
+        if self.beta < 1 or end == len(points):
+            return len(points), (np.empty(0), np.empty(0))
+        mass, moment = weights[end:].sum(), weights[end:] @ np.exp(points[end:])
+        return end, (np.array([math.log(moment / mass)]), np.array([mass]))
+
+    def _endless_tail(self, start: int) -> Rule:
+        """Return two points that act as all those from `start` on, however slowly they thin out.
+
+        On the line, a distant hub closes triangles in proportion to κ (a − b κ^(1 − β)). The points
+        keep both these moments, for which the first may need a negative weight.
+        """
+        points, weights = (part[start:] for part in self.hidden.measure)
+        biased, rate = weights * np.exp(points), min(self.beta - 1, 1e3)
+        gains = -np.expm1(-rate * (points - points[0]))
+        if self.hidden.tail_rate is not None and len(points) > 1:
+            gains[-1] = gains[-2] + (1 - gains[-2]) * rate / (rate + self.hidden.tail_rate)
+        second = biased @ gains / -math.expm1(-rate * _LEVER)
+        nodes = points[0] + np.array([0, _LEVER])
+        return nodes, np.array([biased.sum() - second, second]) * np.exp(-nodes)
 
     def _rule(self, level: int, highest: float) -> Rule:
         """Return Gauss rules on panels of ln κ, for the neighbours of nodes up to `highest`."""
         if self.few:
             return self.hidden.measure
-        points, weights = self._lumped(level, highest)
+        end, tail = self._split(level, highest)
+        points, weights = (part[:end] for part in self.hidden.measure)
         biased = weights * np.exp(points)  # Neighbours are met in proportion to κρ(κ).
-        above, below = _tail_shares((points, weights), highest), np.cumsum(weights)
+        above, below = _tail_shares(self.hidden.measure, highest), np.cumsum(weights)
         sharpness = min(max(1.0, self.beta), 7 * 1.3**level)
         panels, start = [], int(np.searchsorted(below, 1e-10))
         while start < len(points):
@@ -112,7 +132,7 @@ class AveragedClustering:
         nodes, shares = (np.concatenate(part) for part in zip(*panels, strict=True))
         if len(nodes) > _MAX_POINTS:
             raise ConvergenceError("the quadrature for the clustering needs too many points")
-        return nodes, shares * np.exp(-nodes)
+        return np.append(nodes, tail[0]), np.append(shares * np.exp(-nodes), tail[1])
 
     def _triangles(
         self, reaches: Floats, rows: Integers, weights: Floats, pair_weights: Floats, level: int

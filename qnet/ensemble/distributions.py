@@ -89,7 +89,7 @@ def _discrete(law: Any, mean: float, end: float) -> Rule:
 class Distribution(Portable, HiddenDegrees):
     """Hidden degrees drawn from a SciPy distribution."""
 
-    _fields = ("law", "mean", "points", "weights")
+    _fields = ("law", "mean", "points", "weights", "tail_rate")
     law: Any
     points: Floats
     weights: Floats
@@ -110,7 +110,10 @@ class Distribution(Portable, HiddenDegrees):
         points, index = np.unique(points[weights > 0], return_inverse=True)
         weights = np.bincount(index, weights[weights > 0]).astype(float)
         missing = 1 - float(weights @ np.exp(points)) / mean
+        tail_rate = None
         if missing > 1e-9 and end - 1 < points[-1] and law.support()[1] == math.inf:
+            last = points > end - 1
+            tail_rate = math.log1p(weights[last] @ np.exp(points[last]) / mean / missing)
             # Beyond here a node links to every other, and only the tail's mean can matter.
             weights = np.append(weights, missing * mean / math.exp(end + 1))
             points, missing = np.append(points, end + 1), 0
@@ -120,6 +123,7 @@ class Distribution(Portable, HiddenDegrees):
                 "its mean; give a sample of it to S1Ensemble.from_hidden instead"
             )
         self._set(law=law, mean=mean, points=points, weights=weights / weights.sum())
+        self._set(tail_rate=tail_rate)
 
     @staticmethod
     def _checked_mean(law: Any) -> float:

@@ -57,6 +57,9 @@ class HiddenDegrees(Value):
     """Hidden degrees that the nodes draw independently, unless `given` lists them."""
 
     mean: float
+    # If the last point of `measure` stands for an endless tail: the rate at which that tail's
+    # share of ⟨κ⟩ falls with ln κ.
+    tail_rate: float | None = None
 
     @property
     def given(self) -> Floats | None:
@@ -178,7 +181,7 @@ def _log_integral(rate: float, span: float) -> float:
 class PowerLaw(HiddenDegrees):
     """ρ(κ) ∝ κ^(−γ) on [κ₀, κ₀ n^(α/2)], with κ₀ set by the mean."""
 
-    _fields = ("gamma", "cutoff_exponent", "span", "mean")
+    _fields = ("gamma", "cutoff_exponent", "span", "mean", "tail_rate")
     gamma: float
     cutoff_exponent: float
     span: float  # Of ln κ.
@@ -195,6 +198,7 @@ class PowerLaw(HiddenDegrees):
                 f"the cutoff n^(cutoff_exponent/2) = e^{span:.4g} must be at most e^{MAX_SPAN:g}"
             )
         self._set(gamma=gamma, cutoff_exponent=cutoff_exponent, span=span, mean=mean)
+        self._set(tail_rate=gamma - 2 if span == math.inf else None)
 
     @property
     def log_lowest(self) -> float:

@@ -172,3 +172,30 @@ def test_a_quadrature_that_has_not_converged_gives_no_number(monkeypatch):
     monkeypatch.setattr(clustering, "triangle_sums", lambda *args: np.array([[1 / args[-1]]]))
     with pytest.raises(qnet.ConvergenceError):
         S1Ensemble(n=1000, beta=2, mean_degree=10).clustering()
+
+
+@pytest.mark.parametrize(("beta", "gamma"), [(1.001, 2.001), (1.05, 2.01), (1.01, 2.03)])
+def test_the_limit_with_very_heavy_tails_agrees_with_random_triples(beta, gamma):
+    generator, count = np.random.default_rng(5), 400_000
+
+    def log_gamma_variates(shape):
+        uniforms = generator.random((2, count))
+        return np.log(generator.gamma(shape + 1, size=(2, count))) + np.log(uniforms) / shape
+
+    # A node, two neighbours met in proportion to κρ(κ), and their distances, all in logarithms.
+    own = generator.exponential(1 / (gamma - 1), count)
+    others = generator.exponential(1 / (gamma - 2), (2, count))
+    stretch = (log_gamma_variates(1 / beta) - log_gamma_variates(1 - 1 / beta)) / beta
+    near, far = np.sort(own + others + stretch, axis=0)
+    third = far + np.log1p(generator.choice([-1, 1], count) * np.exp(near - far))
+    closed = special.expit(beta * (others.sum(axis=0) - third))
+    limit = S1Ensemble(n=math.inf, beta=beta, mean_degree=10, gamma=gamma)
+    assert limit.clustering(average="paper") == pytest.approx(
+        closed.mean(), abs=4 * stats.sem(closed)
+    )
+
+
+def test_a_very_heavy_tail_from_scipy_has_the_limit_of_the_power_law():
+    law = S1Ensemble(n=math.inf, beta=1.01, hidden_degrees=stats.pareto(1.01, scale=0.1))
+    power = S1Ensemble(n=math.inf, beta=1.01, mean_degree=10.1, gamma=2.01)
+    assert law.clustering() == close(power.clustering(), 1e-4)
