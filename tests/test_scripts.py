@@ -1,7 +1,8 @@
-"""Runs the derivations, the examples and every Python block in the docs."""
+"""Runs the derivations, the examples and the code and the commands in the docs."""
 
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -34,12 +35,17 @@ def test_example_runs(script, tmp_path):
 
 @pytest.mark.long
 @pytest.mark.parametrize("page", files("README.md", "docs/*.md"))
-def test_python_blocks_run(page, tmp_path):
-    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-    script = tmp_path / "page.py"
-    script.write_text("\n".join(blocks), "utf-8")
-    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+def test_code_blocks_run(page, tmp_path):
+    def blocks(language):
+        return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S))
+
+    text = page.read_text("utf-8")
+    assert set(re.findall(r"^```(\w+)", text, re.M)) <= {"python", "sh", "text"}
+    (tmp_path / "page.py").write_text(blocks("python"), "utf-8")
+    commands = re.findall(r"(?:^|\.venv/bin/)qnet (.*)", blocks("sh"), re.M)
+    for words in [["page.py"], *(["-m", "qnet", *shlex.split(c, comments=True)] for c in commands)]:
+        run = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, text=True)
+        assert run.returncode == 0, (words, run.stderr)
 
 
 def test_the_api_reference_is_current_and_complete():
