@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from qnet._types import Integers
-from qnet.graph._layout import Layout, is_number, overlap
+from qnet.graph._layout import Layout, is_number, is_surely_header, overlap
 from qnet.graph._table import Table, filled, flags, split_line
 
 # The node columns are judged against this many of the first columns, on about this many rows.
@@ -92,6 +92,11 @@ def check_columns(text: bytes, layout: Layout, table: Table) -> None:
             "this looks like an adjacency matrix, which as_graph takes as a SciPy sparse "
             f"matrix; if it is an edge list, pass {name_them(*layout.ends)}"
         )
+    if _may_be_column_numbers(layout, table):
+        raise ValueError(
+            f"line {table.lines[0]} may number the columns, as pandas does; if so delete it, "
+            f"and if it is a link pass {name_them(*layout.ends)}"
+        )
     if len(start[0]) == 2 and all(field.isdecimal() for fields in start for field in fields[:2]):
         nodes, links = (int(field[:18]) for field in start[0])
         largest = max(int(field[:18]) for fields in start[1:] or start for field in fields[:2])
@@ -116,6 +121,37 @@ def check_columns(text: bytes, layout: Layout, table: Table) -> None:
             f"{line_text(text, line)}. Name them, counting from 0, as in {name_them(*rival)} "
             f"or columns={layout.ends}; labels that hold the separator need quotes"
         )
+
+
+def check_names(layout: Layout) -> None:
+    """Refuse the columns that a header names if the first two look more like nodes.
+
+    "from" and "to" may be dates, and "source" may be where a link was published.
+    """
+    first_two = layout.used[:2]
+    if not layout.header or len(first_two) < 2 or set(first_two) == set(layout.ends):
+        return
+    left, right = map(layout.column, first_two)
+    if len(set(left)) == len(left) or not overlap(left, right):
+        return
+    names = [layout.header.fields[place] for place in layout.ends]
+    vague = min(layout.ends) > first_two[1] and not is_surely_header(names)
+    if vague or not overlap(*map(layout.column, layout.ends)):
+        raise ValueError(
+            f"it is not clear which columns hold the nodes. Pass {name_them(*names)} or, counting "
+            f"from 0, columns={tuple(first_two)}"
+        )
+
+
+def _may_be_column_numbers(layout: Layout, table: Table) -> bool:
+    """Return whether the first row is "0,1", as pandas heads a table, and is odd as a link."""
+    fields = layout.rows[0].fields
+    if layout.header or layout.separator != "," or fields[:2] != ["0", "1"] or len(layout.rows) < 5:
+        return False
+    first, second = (table.columns[place][1:] for place in (0, 1))
+    zero = flags(pc.equal(first, "0"))
+    repeated = (zero & flags(pc.equal(second, "1"))).any()
+    return bool(repeated or not (zero | flags(pc.equal(second, "0"))).any())
 
 
 def check_complete(text: bytes, layout: Layout, table: Table) -> None:
@@ -164,6 +200,16 @@ def stray_row(pairs: Integers, labels: Any, *, headed: bool) -> int | None:
     apart = (np.bincount(pairs.ravel())[pairs[1:]] == 1).all(axis=1).mean() >= 0.2
     short = max(len(label) for label in labels[:2].to_pylist()) == 1
     return None if apart or short or all("9" in shape for shape in shapes[:2]) else 0
+
+
+def listing_row(pairs: Integers, labels: Any) -> int | None:
+    """Return the first row whose second field, such as "Bob; Cy", lists other nodes."""
+    lists = flags(pc.match_substring_regex(labels, "[,;|]"))
+    if not lists.any() or lists[pairs[:, 0]].any():
+        return None
+    parts = pc.list_flatten(pc.split_pattern_regex(labels.filter(lists), " *[,;|] *"))
+    known = flags(pc.is_in(parts, labels))
+    return int(lists[pairs[:, 1]].argmax()) if known.mean() > 0.5 else None
 
 
 def look_alikes(labels: Any) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from qnet._checks import check_count
 from qnet.graph import _doubts
 from qnet.graph._doubts import line_text, name_them
 from qnet.graph._layout import SEPARATORS, Columns, Layout, find_layout, is_surely_header
@@ -21,7 +22,7 @@ from qnet.graph._table import (
     whole_numbers,
 )
 from qnet.graph.convert import Reduced
-from qnet.graph.core import Graph
+from qnet.graph.core import MAX_NODES, Graph
 
 # What a spreadsheet would run. `write_graph` puts one more apostrophe in front of it.
 FORMULA = r"'*(?:[\t\n]|\s*(?:[=+@]|-(?:\d*\D|$)))"
@@ -34,20 +35,40 @@ def _body(text: bytes, line: int, separator: str, places: set[int], *, trim: boo
     return split_table(text[start:], separator, places, line, trim=trim)
 
 
-def _read_indexed(text: bytes) -> Reduced | None:
-    """Read what `write_graph` wrote, unless an edit has put indices and labels at odds."""
-    labels_first = rb"source(?P<gap>[ \t,;])target(?P=gap)(?:# )?"
-    header = re.match(rb"(?:# )?(?:%b)?source_index([ \t,;])target_index\n" % labels_first, text)
-    if not header or not text.endswith(b"\n"):
+def _read_numbered(text: bytes) -> Reduced | None:
+    """Read what `write_graph` wrote for nodes that have numbers and no labels."""
+    header = re.match(rb'(?:# )?"?source"?([ \t,;])"?target"?\1"?nodes=(\d{1,10})"?$', text, re.M)
+    if not header:
         return None
-    if header.end() == len(text):
-        return Graph([]), []
-    separator = header[2].decode()
-    width = header[0].removeprefix(b"# ").count(header[2]) + 1
+    n = check_count("the number of nodes", int(header[2]), maximum=MAX_NODES)
+    table = _body(text, 2, header[1].decode(), {0, 1})
+    if not len(table.lines):
+        return Graph([], n), []
+    first, second = map(whole_numbers, (table.columns[0], table.columns[1]))
+    if first is None or second is None or max(first.max(), second.max()) >= n:
+        raise ValueError(
+            f"line 1 announces nodes numbered from 0 to {n - 1}, but not every row links two of "
+            f"them; if the file was edited, correct or delete 'nodes={n}'"
+        )
+    edges, notes = simple_links(np.column_stack([first, second]))
+    return Graph._unchecked(edges, n), notes
+
+
+def _read_indexed(text: bytes) -> Reduced | None:
+    """Read what `write_graph` wrote for labels, unless an edit has put them and indices at odds."""
+    header = re.match(rb"(?:# )?source([ \t,;])target\1(?:# )?source_index\1target_index\n", text)
+    if not header or header.end() == len(text):
+        return None
+    separator = header[1].decode()
+    width = 4 + (separator == " ")
+    if separator == " ":  # "a b # 0 1" is a link, and "# c # 2" is a node.
+        text = text.replace(b"\n# ", b"\n")
     table = _body(text, 2, separator, set(range(width)), trim=False)
     linked = filled(table.columns[width - 1])
-    if width == 5:  # "a b # 0 1" is a link, and "c # 2" is a node.
+    if separator == " ":
         table.columns[3] = pc.if_else(linked, table.columns[3], table.columns[2])
+    elif (filled(table.columns[1]) & ~linked).any():
+        return None
 
     def both_ends(place: int) -> Any:
         seconds = table.columns[place + 1].filter(linked)
@@ -56,15 +77,13 @@ def _read_indexed(text: bytes) -> Reduced | None:
     nodes = whole_numbers(both_ends(width - 2))
     if nodes is None or nodes.max() >= len(nodes) or not np.bincount(nodes).all():
         return None
-    n, labels = int(nodes.max()) + 1, None
-    if width > 2:
-        written, mention = both_ends(0), np.empty(n, np.int64)
-        mention[nodes] = np.arange(len(nodes))
-        labels = written.take(mention)
-        if len(labels.unique()) < n or not labels.take(nodes).equals(written):
-            return None
-        labels = tuple(pc.replace_substring_regex(labels, f"^'({FORMULA})", r"\1").to_pylist())
-    rows = len(linked)
+    n, rows = int(nodes.max()) + 1, len(linked)
+    written, mention = both_ends(0), np.empty(n, np.int64)
+    mention[nodes] = np.arange(len(nodes))
+    labels = written.take(mention)
+    if len(labels.unique()) < n or not labels.take(nodes).equals(written):
+        return None
+    labels = tuple(pc.replace_substring_regex(labels, f"^'({FORMULA})", r"\1").to_pylist())
     edges, notes = simple_links(np.column_stack([nodes[:rows][linked], nodes[rows:]]))
     return Graph._unchecked(edges, n, labels), notes
 
@@ -123,7 +142,7 @@ def _check_header(text: bytes, layout: Layout, labels: Any) -> None:
     if header and layout.aligned and header.line not in layout.comments:
         names = [header.fields[place] for place in layout.ends if place < len(header.fields)]
         recurs = pc.any(pc.is_in(labels, pa.array(names, pa.string()))).as_py()
-        if recurs and not is_surely_header(names):
+        if recurs and header.fields[0] and not is_surely_header(names):
             raise ValueError(
                 f"line {header.line}, {line_text(text, header.line)}, may be a header or a link. "
                 f"If it is the header, pass {name_them(names[0], names[-1])}; if not, put a "
@@ -153,8 +172,9 @@ def _ignored(layout: Layout) -> list[str]:
 
 def read_edge_list(text: bytes, columns: Columns | None) -> Reduced:
     """Return the graph of an edge list, and notes on what was reduced."""
-    if columns is None and (indexed := _read_indexed(text)):
-        return indexed
+    usual = columns in (None, (0, 1), ("source", "target"))
+    if usual and (ours := _read_numbered(text) or _read_indexed(text)):
+        return ours
     layout = find_layout(text, columns)
     if not layout.rows:
         raise ValueError("there are no links, only comments or a header")
@@ -170,6 +190,8 @@ def read_edge_list(text: bytes, columns: Columns | None) -> Reduced:
     _doubts.check_complete(text, layout, table)
     if in_doubt:
         _doubts.check_columns(text, layout, table)
+    elif columns is None:
+        _doubts.check_names(layout)
 
     notes = _ignored(layout)
     table.keep(filled(table.columns[layout.ends[0]]) | filled(table.columns[layout.ends[1]]))
@@ -183,6 +205,12 @@ def read_edge_list(text: bytes, columns: Columns | None) -> Reduced:
     lone = has_first != has_second
     if lone.all():
         raise ValueError("there are no links: no row has a label in both node columns")
+    if columns is None and (headless := lone & has_second).sum() > max(2, len(lone) / 10):
+        line = table.lines[headless.argmax()]
+        raise ValueError(
+            f"line {line}, {line_text(text, line)}, and many more lack their first node, as merged "
+            f"cells do; fill it in, or pass {name_them(*layout.ends)} to read them as lone nodes"
+        )
     if lone.any():
         first = pc.if_else(has_first, first, second)
         second = pc.if_else(has_second, second, first)
@@ -191,6 +219,12 @@ def read_edge_list(text: bytes, columns: Columns | None) -> Reduced:
         notes.append(f"read {counted(int(lone.sum()), 'row')} with one label as nodes ({where})")
     pairs, labels = number_labels(first, second)
     _doubts.check_spelling(labels)
+    if columns is None and (row := _doubts.listing_row(pairs, labels)) is not None:
+        raise ValueError(
+            f"line {table.lines[row]}, {line_text(text, table.lines[row])}, lists several nodes in "
+            f"one field; write one link on each line, or pass {name_them(*layout.ends)} if it is "
+            "one label"
+        )
     if words := _doubts.missing_marks(labels):
         notes.append(f"read {words[0]!r:.60} as a node, though the other labels are whole numbers")
     if alike := _doubts.look_alikes(labels):

@@ -27,7 +27,7 @@ _END_NAMES = [
     for first, second in [
         ("source", "target"),
         ("from", "to"),
-        ("(?:source|src|origin|start)", "(?:destination|dest|dst|tgt|trg|end)"),
+        ("(?:source|src|origin)", "(?:destination|dest|dst|tgt|trg)"),
         (f"{_THING}(?:1|a|i|u|x)", f"{_THING}(?:2|b|j|v|y)"),
         (
             "(?:head|sender|parent|ego|pre|bait)",
@@ -35,9 +35,14 @@ _END_NAMES = [
         ),
         ("(?:exporter|follower|caller|citing)", "(?:importer|followee|followed|callee|cited)"),
         (_THING, "(?:friend|partner|neighbou?r|contact|coauthor|knows|follows)"),
-        ("(?:u|i|v1)", "(?:v|j|v2)"),
+        ("(?:u|i|[vxn]1)", "(?:v|j|[vxn]2)"),
+        ("start", "end"),
     ]
 ]
+# Two names that differ only in this, such as "from_address" and "to_address".
+_MIRRORED = re.compile(
+    r"(.*)(?:source(.*) \1target\2|from(.*) \1to\3|(?:id|interactor)[1a] \1(?:id|interactor)[2b])"
+)
 
 
 class Row(NamedTuple):
@@ -73,8 +78,10 @@ class Layout:
 
     @cached_property
     def used(self) -> list[int]:
-        """The columns that are not blank."""
-        return sorted({i for row in self.rows for i, field in enumerate(row.fields) if field})
+        """The columns that are neither blank nor row numbers."""
+        body = [row.fields for row in self.rows]
+        used = sorted({i for fields in body for i, field in enumerate(fields) if field})
+        return used[1:] if self.header and _has_row_numbers(self.header.fields, body) else used
 
     @property
     def ends(self) -> tuple[int, int]:
@@ -123,7 +130,14 @@ def _end_columns(fields: Sequence[str], names: tuple[str, str] | None) -> tuple[
         first, second = ([i for i, key in enumerate(keys) if p.fullmatch(key)] for p in patterns)
         if first and second:
             return first[0], second[0]
-    return None
+    a, b, *_ = *(i for i, key in enumerate(keys) if key), None, None
+    return (a, b) if a is not None and b and _MIRRORED.fullmatch(f"{keys[a]} {keys[b]}") else None
+
+
+def _has_row_numbers(header: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """Return whether the first column numbers the rows under an empty name, as pandas and R do."""
+    numbers = {row[0] for row in body if row[0].isdecimal()}
+    return len(header) > 2 and not header[0] and len(numbers) == len(body) > 0
 
 
 def _stem(label: str) -> str:
@@ -141,7 +155,7 @@ def _is_header(rows: Sequence[Row], index: int, ends: tuple[int, int] | None) ->
         if sum(field in labels for i, field in enumerate(title.fields) if i in places) == 2:
             return False
     names = [fields[place] for place in places]
-    if ends and is_surely_header(names):
+    if (ends and is_surely_header(names)) or _has_row_numbers(fields, body):
         return True
     if labels & set(names):
         return False

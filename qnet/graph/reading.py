@@ -27,6 +27,7 @@ _SIGNATURES = {
     "XML or HTML": rb"\s*<(?:\?xml|!doctype|html|gexf)",
     "JSON": rb'\s*(?:\{\s*"|\[\s*[\[{])',
     "DOT": rb"\s*(?:strict\s+)?(?:di)?graph\b[^\n{]*\{",
+    "DIMACS": rb"(?:c\b.*+\s++)*+p (?:edge|col|sp) \d+ \d+",
     "a Git LFS pointer": rb"version https://git-lfs",
 }
 

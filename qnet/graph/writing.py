@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from qnet._atomic import atomic_path
 from qnet._progress import chunks
-from qnet._types import Integers, PathLike
+from qnet._types import PathLike
 from qnet.graph._doubts import look_alikes
 from qnet.graph._edge_list import FORMULA
 from qnet.graph._formats import GRAPHML_NOTE
@@ -118,34 +118,31 @@ def _speaks_for_itself(graph: Graph, labels: Any) -> bool:
 
 
 def _edge_list(graph: Graph, suffix: str) -> Iterator[Any]:
-    """Yield an edge list. Indices keep the order of the nodes, and a row of one keeps it alone."""
+    """Yield an edge list. Its first two columns are what other programs need for the links."""
     separator = _SEPARATORS[suffix]
-    numbered = isinstance(graph.labels, range)
-    labels = None if numbered else _text_labels(graph, r"[\x00\r]")
-    indexed = numbered or not _speaks_for_itself(graph, labels)
-    spellings = [_text] * indexed
-    if labels is not None:
+    # Programs that split at spaces take what follows "#" for a comment.
+    remark, empty_field = ("# ", "") if separator == " " else ("", separator)
+    names, end, indexed = ["source", "target"], "\n", False
+    if isinstance(graph.labels, range):
+        spell, end = _text, f"{empty_field}\n"
+        names.append(f"nodes={graph.n}")
+    else:
+        labels = _text_labels(graph, r"[\x00\r]" + r"|\n# " * bool(remark))
+        indexed = not _speaks_for_itself(graph, labels)
+        names += [f"{remark}source_index", "target_index"] * indexed
         labels = pc.replace_substring_regex(labels, f"^({FORMULA})", r"'\1")
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(labels, '"', '""'), '"', "")
-        labels = pc.if_else(_matching(labels, r'^$|^[#%]|^sep=|[\s\v,;|"]'), quoted, labels)
-        spellings.insert(0, labels.take)
-    # Other programs that split at spaces take what follows "#" for a comment.
-    gap = " # " if separator == " " else separator
-    names = [("source", "target")] * (not numbered) + [("source_index", "target_index")] * indexed
-    yield f"{'# ' * (separator == ' ')}{gap.join(map(separator.join, names))}\n".encode()
-
-    def rows(first: Integers, second: Integers | None) -> Any:
-        parts = []
-        for spell in spellings:
-            rest = [separator.strip(" ")] if second is None else [separator, spell(second)]
-            parts += [gap, spell(first), *rest]
-        return _join(*parts[1:], "\n")
-
+        spell = pc.if_else(_matching(labels, r'^$|^[#%]|^sep=|[\s\v,;|"]'), quoted, labels).take
+    yield f"{remark}{separator.join(names)}\n".encode()
+    gap = separator + remark
     for start, stop in chunks("writing", len(graph.edges), _ROWS, "link"):
-        yield rows(*graph.edges[start:stop].T)
-    isolated = np.flatnonzero(graph.degrees == 0)
+        first, second = graph.edges[start:stop].T
+        indices = [gap, _text(first), separator, _text(second)] if indexed else []
+        yield _join(spell(first), separator, spell(second), *indices, end)
+    isolated = np.flatnonzero(graph.degrees == 0) if indexed else np.empty(0, int)
     for start, stop in chunks("writing", len(isolated), _ROWS, "node"):
-        yield rows(isolated[start:stop], None)
+        nodes = isolated[start:stop]
+        yield _join(remark, spell(nodes), empty_field + gap, _text(nodes), empty_field + end)
 
 
 def _escaped(texts: Any) -> Any:

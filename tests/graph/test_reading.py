@@ -10,6 +10,7 @@ import zipfile
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -70,6 +71,10 @@ def read(tmp_path):
         (",,\n,Friends,\n,From,To\n", ",{},{}\n"),
         ("", "source,target\n{},{}\n"),
         (",source,target\n", "0,{},{}\n"),
+        ("X1,X2\n", "{},{}\n"),
+        ("from_address,to_address\n", "{},{}\n"),
+        ("SOURCE_SUBREDDIT\tTARGET_SUBREDDIT\n", "{}\t{}\n"),
+        ("Official Symbol Interactor A;Official Symbol Interactor B\n", "{};{}\n"),
         ("Friends, 2024, by Ann\n\nName,Friend\n", "{},{}\n"),
     ],
 )
@@ -92,6 +97,7 @@ def test_every_dress_gives_the_clean_graph_in_silence(read, links, top, form):
         ("Id,Target,Type,Source\n", "0,{1},Undirected,{0}\n"),
         ("#node1\tnode2\tnode1_string_id\tscore\n", "{}\t{}\t9606.E\t0.9\n"),
         ("# layer u v\n", "1 {} {}\n"),
+        ("node1,node2,start,end\n", "{},{},1990,1995\n"),
         ("Quelle;Ziel;Gewicht\n", "{};{};1,5\n"),
         ("source,target,note\n", '{},{},"two\n# lines, ""quoted"""\n'),
     ],
@@ -139,6 +145,7 @@ def test_compressed_files_are_read_whole_or_refused(read, pack, monkeypatch):
         ("5,1000000000000,1.0\n", [("5", "1000000000000")]),
         ("1 01\n1 99999999999999999999\n", [("1", "01"), ("1", "99999999999999999999")]),
         ("1 2\r\n2\t3\r3 4\n", [("1", "2"), ("2", "3"), ("3", "4")]),
+        ("0,1\n1,2\n2,3\n3,4\n4,0\n", list(zip("01234", "12340", strict=True))),
         ("a b\nc d\n", [("a", "b"), ("c", "d")]),
         ("u v\nv w\n", [("u", "v"), ("v", "w")]),
         ("node1 node2\nnode3 node4\n", [("node1", "node2"), ("node3", "node4")]),
@@ -199,6 +206,13 @@ def test_unnamed_columns_of_whole_numbers_never_give_the_wrong_graph(read, seed)
         assert read(text(before, links, *after), (1, 2)) == truth
     assert read(text(links, time)) == truth
     assert n < 20 or read(text(links, weight, time)) == truth
+
+
+@pytest.mark.parametrize("links", [NUMBERS, WORDS])
+@pytest.mark.parametrize("names", [None, ["Quelle", "Ziel"]])
+def test_a_table_as_pandas_saves_it_by_default(read, links, names):
+    assert read(pd.DataFrame(links, columns=names).to_csv()) == graph_of(links)
+    assert not read.told
 
 
 def test_columns_by_name_or_position(read):
@@ -273,6 +287,15 @@ def tarred():
         ("1e+05,2\n2,100000\n", r"100000 and 1e\+05"),
         ("a,b\n#N/A,a\n", "line 2.*spreadsheet's error"),
         ("a,#b\n#b,c\n", "line 2.*comment or a link"),
+        ("0,1\n" + listed(NUMBERS, "{},{}\n"), "line 1 may number the columns"),
+        ("0,1\n" + listed(NUMBERS, "{},{}\n") + "0,1\n", "line 1 may number the columns"),
+        ("boss,aide,from,to\n" + listed(WORDS, "{},{},2019,2020\n"), r"which.*columns=\(0, 1\)"),
+        ("tf,target,source\n" + listed(WORDS, "{},{},KEGG\n"), r"which.*columns=\(0, 1\)"),
+        ('name,friend\na,b\nb,"a, c"\nc,b\n', "line 3.*lists several nodes"),
+        ("source,target\n1,2;3\n2,3\n3,1;2\n", "line 2.*lists several nodes"),
+        ("source,target\na,b\n,c\n,d\nb,c\n,d\n", "line 3.*merged cells"),
+        ("c a path\np edge 3 2\ne 1 2\ne 2 3\n", "DIMACS"),
+        ("source,target,nodes=3\n0,1,\n1,3,\n", "from 0 to 2"),
         ("1,2.0\n2,3.0\n", r"2 and 2\.0"),
     ],
 )

@@ -1,6 +1,7 @@
 import csv
 import itertools
 
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -81,6 +82,29 @@ def test_other_programs_read_the_same_links(tmp_path):
         assert nx.utils.edges_equal(peer.edges, graph.to_networkx().edges)
     write_graph(nx.Graph([("a", "b"), ("c", "a")]), tmp_path / "plain.csv")
     assert (tmp_path / "plain.csv").read_text() == "source,target\na,b\na,c\n"
+
+
+def test_isolated_nodes_give_other_programs_no_false_link(tmp_path):
+    links = [[3, 1], [1, 4]]
+    for suffix in SUFFIXES:
+        write_graph(Graph(links, 6), tmp_path / f"a{suffix}")
+    for table in (pd.read_csv(tmp_path / "a.csv"), pd.read_csv(tmp_path / "a.tsv", sep="\t")):
+        assert nx.utils.edges_equal(nx.from_pandas_edgelist(table).edges, links)
+        assert igraph.Graph.DataFrame(table).get_edgelist() == [(3, 1), (1, 4)]
+    assert np.loadtxt(tmp_path / "a.txt", int).tolist() == links
+    peer = igraph.Graph.Read_GraphML(str(tmp_path / "a.graphml"))
+    assert peer.degree() == [0, 2, 0, 1, 1, 0]
+    write_graph(Graph(links, labels="abcdef"), tmp_path / "a.txt")
+    assert np.loadtxt(tmp_path / "a.txt", "U9").tolist() == [["d", "b"], ["b", "e"]]
+
+
+@pytest.mark.parametrize("labels", [None, "abcde"])
+def test_a_file_that_an_editor_saved_again_is_the_same_graph(tmp_path, labels):
+    graph, path = Graph([(3, 1)], 5, labels=labels), tmp_path / "a.csv"
+    write_graph(graph, path)
+    assert read_graph(path, ("source", "target")) == graph
+    path.write_text(path.read_text().replace(",", ";").rstrip(), "utf-8-sig", newline="\r\n")
+    assert read_graph(path) == graph
 
 
 def test_a_spreadsheet_runs_no_label(tmp_path):
