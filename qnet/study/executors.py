@@ -1,10 +1,12 @@
 """Handing a scan's points to an executor, and collecting what comes back."""
 
 import contextlib
+import io
 import math
 import os
 import pickle
 import queue
+import random
 import sys
 import threading
 import time
@@ -17,9 +19,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from qnet._pickling import dumps
+from qnet._pickling import _Pickler
 from qnet._workers import single_worker
 from qnet.study.fingerprint import is_users
 from qnet.study.grid import Grid, Point
@@ -31,6 +34,10 @@ _BATCH_SECONDS = 0.2
 _BATCHES = 512
 _IDLE_SECONDS = 30
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+_OUTSIDE_GENERATOR = (
+    "measure drew from a generator made outside it, which would repeat its numbers at every point; "
+    "take the argument rng and draw from that, as in law.rvs(random_state=rng)"
+)
 # Python's warning filters belong to the process, so only one thread at a time may swap them.
 _recording = threading.Lock()
 
@@ -40,13 +47,13 @@ Collect = Callable[[Point, Outcome], None]
 class Job:
     """A measure with its grid and seed: all that a worker needs to compute any point."""
 
-    def __init__(self, measure: Callable[..., Any], grid: Grid, seed: int, random: bool) -> None:
-        self.measure, self.grid, self.seed, self.random = measure, grid, seed, random
+    def __init__(self, measure: Callable[..., Any], grid: Grid, seed: int, takes_rng: bool) -> None:
+        self.measure, self.grid, self.seed, self.takes_rng = measure, grid, seed, takes_rng
 
     def compute(self, point: Point) -> Outcome:
         """Call the measure at a point. An error is an outcome like any other."""
         arguments = {name: choice.value for name, choice in self.grid.choices(point).items()}
-        if self.random:
+        if self.takes_rng:
             arguments["rng"] = self.grid.generator(point, self.seed)
         try:
             with single_worker(), _recorded_warnings() as caught:
@@ -57,6 +64,17 @@ class Job:
         return Outcome(values, list(told))
 
 
+class _Packer(_Pickler):
+    """Lists the random generators that it copies. Every copy would give the same numbers."""
+
+    generators: list[Any]
+
+    def reducer_override(self, item: Any) -> Any:
+        if isinstance(item, np.random.Generator | np.random.RandomState | random.Random):
+            self.generators.append(item)
+        return super().reducer_override(item)
+
+
 class _Parcel:
     """A job that is pickled once, by a pickler that can send lambdas, on any executor."""
 
@@ -65,12 +83,16 @@ class _Parcel:
 
     @cached_property
     def packed(self) -> bytes:
+        """The job, and a list of the generators inside it, which fills as the job is pickled."""
+        packer = _Packer(file := io.BytesIO())
+        packer.generators = []
         try:
-            return dumps(self.job)
+            packer.dump((self.job, packer.generators))
         except Exception as error:
             raise TypeError(
                 f"measure and grid cannot be sent to other processes ({error}); pass workers=1"
             ) from None
+        return file.getvalue()
 
     def __getstate__(self) -> dict[str, Any]:
         return {"job": None, "packed": self.packed}
@@ -95,12 +117,15 @@ def _failure(error: BaseException) -> Outcome:
 
 def _compute_batch(parcel: _Parcel, batch: Sequence[Point], limit_threads: bool) -> list[Outcome]:
     """Return the outcomes of the first points of a batch, and of one at least."""
-    job = parcel.job or pickle.loads(parcel.packed)
+    job, copied = (parcel.job, []) if parcel.job else pickle.loads(parcel.packed)
+    untouched = pickle.dumps(copied)
     outcomes: list[Outcome] = []
     with threadpool_limits(1) if limit_threads and not parcel.job else contextlib.nullcontext():
         deadline = time.monotonic() + _BATCH_SECONDS
         for point in batch:
             outcomes.append(job.compute(point))
+            if pickle.dumps(copied) != untouched:
+                return [*outcomes[:-1], Outcome({}, error=_OUTSIDE_GENERATOR)]
             if time.monotonic() > deadline:
                 break
     return outcomes

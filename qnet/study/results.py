@@ -47,6 +47,16 @@ def _array(name: str, value: Any) -> NDArray[Any]:
     return array
 
 
+def _with_index(name: str, value: Any) -> Any:
+    """Return a pandas object as a DataArray, so that it is aligned by index and not by position."""
+    if not hasattr(value, "to_xarray"):
+        return value
+    import xarray
+
+    axes = [(axis.name or f"{name}_{i}", axis.to_numpy()) for i, axis in enumerate(value.axes)]
+    return xarray.DataArray(value.to_numpy(), [(str(dim), labels) for dim, labels in axes])
+
+
 def as_quantities(result: Any, parameters: Collection[str]) -> dict[str, Quantity]:
     """Return what a measure returned as arrays. Anything but a mapping is called "value"."""
     if result is None:
@@ -55,6 +65,7 @@ def as_quantities(result: Any, parameters: Collection[str]) -> dict[str, Quantit
     for name, value in (result if isinstance(result, Mapping) else {"value": result}).items():
         if not isinstance(name, str):
             raise TypeError(f"measure must name its values with text, not {name!r:.60}")
+        value = _with_index(name, value)
         array = _array(name, value)
         dims = tuple(getattr(value, "dims", [f"{name}_{axis}" for axis in range(array.ndim)]))
         coords = {

@@ -54,7 +54,7 @@ def scan(
     ----------
     measure : callable
         Called with the parameters as keywords, and with ``rng``, a NumPy generator, if it takes
-        one. It returns a dict of numbers, text or arrays. An `xarray.DataArray` keeps its axes.
+        one. It returns a dict of numbers, text or arrays. A DataArray or Series keeps its axes.
         Arrays that differ from point to point are aligned, and padded with NaN.
     grid : dict
         For each parameter a sequence of numbers, text, booleans or None; or one such value, which

@@ -66,6 +66,15 @@ def test_local_processes_and_threads_agree_with_a_serial_run(measure):
     assert (threads[..., 1] == 1).all()
 
 
+def test_a_generator_that_is_copied_to_the_workers_gives_no_identical_replicas():
+    outside, law = np.random.default_rng(1), stats.norm()
+    for careless in (lambda beta, n: outside.random(), lambda beta, n: law.rvs()):
+        with pytest.raises(qnet.ScanError, match="generator made outside"):
+            scanned(careless, workers=2)
+    careful = scanned(lambda beta, n, rng: law.rvs(random_state=rng), workers=2)
+    assert len(np.unique(careful["value"])) == 18
+
+
 def test_batches_that_run_out_of_time_are_finished_later(measure, monkeypatch):
     monkeypatch.setattr(executors, "_BATCHES", 2)
     monkeypatch.setattr(executors, "_BATCH_SECONDS", -1)

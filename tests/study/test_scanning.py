@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 import xarray as xr
@@ -78,6 +79,13 @@ def test_arrays_that_differ_are_aligned_and_padded(tmp_path):
     np.testing.assert_array_equal(data["t"], [[0, np.nan], [0, 1]])
     data.to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
     assert xr.load_dataset(tmp_path / "a.nc", engine="h5netcdf").identical(data)
+
+
+def test_a_series_is_aligned_by_its_index():
+    degrees = {1: [3, 3, 5], 2: [5, 5, 5, 3, 4]}
+    data = serial(lambda n: {"p": pd.Series(degrees[n], name="k").value_counts()}, {"n": [1, 2]})
+    assert data["k"].values.tolist() == [3, 4, 5]
+    np.testing.assert_array_equal(data["p"].squeeze(), [[2, np.nan, 1], [1, 1, 3]])
 
 
 def test_named_values_and_none_reach_the_measure():
