@@ -33,11 +33,13 @@ def by_size():
 
 def against_sampling(n=10**6):
     kappa = 10 / 3 * (1 + np.random.default_rng(1).pareto(1.5, n))
+    theta = np.random.default_rng(2).uniform(0, math.tau, n)
     builders = {
         "equal": partial(S1Ensemble, n=n, beta=1.5, mean_degree=10),
         "γ = 2.5": partial(S1Ensemble, n=n, beta=1.5, mean_degree=10, gamma=2.5),
         "given": partial(S1Ensemble.from_hidden, kappa, beta=1.5),
         "given, whole numbers": partial(S1Ensemble.from_hidden, np.rint(kappa), beta=1.5),
+        "given, with angles": partial(S1Ensemble.from_hidden, kappa, theta, beta=1.5),
     }
     header("hidden degrees, n = 10⁶", "build and solve (ms)", "sample (ms)", "share")
     for name, build in builders.items():

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qnet._checks import check_vector
-from qnet._types import Floats
+from qnet._types import Floats, Integers
 
 
 def reduce_angles(theta: ArrayLike) -> Floats:
@@ -15,6 +15,8 @@ def reduce_angles(theta: ArrayLike) -> Floats:
     angles = np.asarray(theta, dtype=np.float64)
     if angles.size == 0 or (angles.min() >= 0 and angles.max() < tau):
         return angles
+    if not np.isfinite(angles).all():
+        raise ValueError("angles must be finite")
     reduced = np.mod(angles, tau)
     return np.where(reduced == tau, 0.0, reduced)  # A tiny negative angle rounds up to 2π.
 
@@ -22,6 +24,12 @@ def reduce_angles(theta: ArrayLike) -> Floats:
 def check_angles(name: str, values: Any, *, length: int | None = None) -> Floats:
     """Return a copy of `values` as a vector of finite angles in [0, 2π)."""
     return reduce_angles(check_vector(name, values, length=length))
+
+
+def angular_order(theta: Floats) -> Integers:
+    """Return the nodes by rising angle, and those at one angle by rising index."""
+    order = np.argsort(theta)  # Several times faster than a stable sort, which only ties need.
+    return order if np.diff(theta[order]).all() else np.argsort(theta, kind="stable")
 
 
 def angular_separation(first: ArrayLike, second: ArrayLike) -> Floats:

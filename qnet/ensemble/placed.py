@@ -140,6 +140,11 @@ class GivenAngles:
     def levels(self) -> Levels:
         return self._solution[1]
 
+    @cached_property
+    def fine_levels(self) -> Levels:
+        """Levels for the heat capacity, which is a covariance and so noisier than the totals."""
+        return self.levels if self.n <= MAX_EXACT else self._census.levels(self.log_mu, care=8)
+
     def expected_degrees(self) -> Floats:
         if self.n > MAX_DEGREES:
             raise ValueError(

@@ -15,6 +15,7 @@ from qnet._random import as_generator
 from qnet._types import Floats, Integers, RandomSource
 from qnet._workers import resolve_workers, thread_map
 from qnet.ensemble._walkers import walk
+from qnet.ensemble.circle import angular_order
 from qnet.graph.core import MAX_NODES, Graph
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def _place_nodes(
     """Return the angles in ascending order, κ by node, and the node at each of those angles."""
     n = int(ensemble.n)
     if ensemble.theta is not None:
-        order = np.argsort(ensemble.theta, kind="stable").astype(np.int32)
+        order = angular_order(ensemble.theta).astype(np.int32)
         return ensemble.theta[order], ensemble._draw_hidden_degrees(generator), order
     for_angles = np.random.Generator(np.random.SFC64(generator.integers(2**63, size=4)))
     draws: list[Callable[[], Floats]] = [

@@ -90,4 +90,6 @@ class LinkGas(Value):
 
         For unequal hidden degrees S has a corner at β = 1, where this is the slope from below.
         """
-        return self._extensive(self._pairs.levels.heat_capacity, per_link)
+        pairs = self._pairs
+        levels = pairs.fine_levels if isinstance(pairs, GivenAngles) else pairs.levels
+        return self._extensive(levels.heat_capacity, per_link)

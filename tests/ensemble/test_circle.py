@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 import qnet
-from qnet.ensemble.circle import check_angles
+from qnet.ensemble.circle import angular_order, check_angles
 
 angles = st.floats(0, math.tau, exclude_max=True)
 
@@ -45,3 +45,13 @@ def test_hyperbolic_distance_gives_the_link_probability():
     chances = special.expit(radii.max() - np.arccosh(np.cosh(first - second) + across))
     expected = ensemble.link_probability(arcs, *graph.node_data["kappa"][graph.edges.T])
     assert chances[arcs < 300] == pytest.approx(expected[arcs < 300], rel=0.01)
+
+
+def test_an_angle_that_is_not_finite_has_no_separation():
+    with pytest.raises(ValueError, match="finite"):
+        qnet.angular_separation([0, math.nan], 1)
+
+
+def test_nodes_at_one_angle_keep_their_order():
+    theta = np.random.default_rng(1).integers(5, size=1000).astype(float)
+    assert angular_order(theta).tolist() == sorted(range(1000), key=theta.__getitem__)
