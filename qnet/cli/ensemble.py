@@ -4,19 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
+from qnet.cli._ensembles import DEFAULT_MEAN_DEGREE, Beta, CutoffExponent, Gamma, MeanDegree
 from qnet.cli._output import AsJson, report
 
 
 def ensemble(
     n: Annotated[float, typer.Option("--n", "-n", help="Nodes, such as 1e30, or inf.")],
-    beta: Annotated[float, typer.Option(help="Inverse temperature, from 0 to inf.")],
-    mean_degree: Annotated[float, typer.Option(help="Expected mean degree.")] = 10,
-    gamma: Annotated[
-        float | None, typer.Option(help="Power-law exponent; by default equal hidden degrees.")
-    ] = None,
-    cutoff_exponent: Annotated[
-        float | None, typer.Option(help="Cut the power law at n^(α/2); by default naturally.")
-    ] = None,
+    beta: Beta,
+    mean_degree: MeanDegree = DEFAULT_MEAN_DEGREE,
+    gamma: Gamma = None,
+    cutoff_exponent: CutoffExponent = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the thermodynamics and the clustering of an S¹ ensemble."""

@@ -7,22 +7,19 @@ import typer
 
 from qnet._checks import check_choice
 from qnet._random import seeded_generator
+from qnet.cli._ensembles import DEFAULT_MEAN_DEGREE, Beta, CutoffExponent, Gamma, MeanDegree
 from qnet.cli._output import AsJson, Seed, Workers, count, report
 from qnet.cli._targets import check_targets, is_archive
 
 
 def sample(
-    beta: Annotated[float, typer.Option(help="The inverse temperature, from 0 to inf.")],
+    beta: Beta,
     n: Annotated[
         int, typer.Option("--n", "-n", parser=count, metavar="N", help="The number of nodes.")
     ] = 10_000,
-    mean_degree: Annotated[float, typer.Option(help="The expected mean degree.")] = 10,
-    gamma: Annotated[
-        float | None, typer.Option(help="The exponent of the hidden degrees; by default all equal.")
-    ] = None,
-    cutoff_exponent: Annotated[
-        float | None, typer.Option(help="α in the cutoff n^(α/2); by default the natural one.")
-    ] = None,
+    mean_degree: MeanDegree = DEFAULT_MEAN_DEGREE,
+    gamma: Gamma = None,
+    cutoff_exponent: CutoffExponent = None,
     seed: Seed = None,
     workers: Workers = None,
     save: Annotated[
