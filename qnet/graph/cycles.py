@@ -39,8 +39,8 @@ def _rank(graph: Graph) -> _Ranked:
 def chordless_cycle_count(graph: GraphLike, length: int) -> int:
     """Return the number of cycles of 3, 4 or 5 nodes that no further link cuts across.
 
-    Triangles and squares cost about as much as the clustering. Pentagons cost up to one step
-    each, and a large graph with many hubs has very many.
+    Triangles cost as much as the clustering. Squares and pentagons cost up to a step for each
+    cycle of that length, chords or not, and a large graph with many hubs has very many.
     """
     graph = as_graph(graph)
     length = check_count("length", length, minimum=3, maximum=5)
@@ -71,13 +71,17 @@ def shortest_cycle_lengths(graph: GraphLike, *, links: ArrayLike | None = None) 
     ----------
     graph : Graph, NetworkX or igraph graph, or sparse matrix
     links : array_like of int, optional
-        The rows of ``graph.edges`` to measure; by default all, in their order. A link costs about
+        The positions in ``graph.edges`` to measure; by default all, in order. A link costs about
         √n steps in a graph with few short cycles, so take a random sample of a large one.
     """
     graph = as_graph(graph)
     rows = np.arange(len(graph.edges)) if links is None else np.asarray(links)
     if rows.size and rows.dtype.kind not in "iu":
         raise TypeError("links must be integer positions in graph.edges")
+    if rows.ndim > 1:
+        raise ValueError(
+            "links must be positions in graph.edges, such as [0, 5], not pairs of nodes"
+        )
     if rows.size and not 0 <= rows.min() <= rows.max() < len(graph.edges):
         raise ValueError(f"links must be from 0 to {len(graph.edges) - 1}, rows of graph.edges")
     rows = rows.astype(np.int64)

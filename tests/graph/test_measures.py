@@ -253,6 +253,7 @@ def test_every_measure_takes_other_libraries_graphs(measure):
         ("order", lambda graph: qnet.curvature_moment(graph, 0.5)),
         ("length", lambda graph: qnet.chordless_cycle_count(graph, 6)),
         ("links", lambda graph: qnet.shortest_cycle_lengths(graph, links=[6])),
+        ("not pairs", lambda graph: qnet.shortest_cycle_lengths(graph, links=[(0, 1), (1, 2)])),
         ("min_degree", lambda graph: qnet.mean_clustering(graph, min_degree=-1)),
     ],
 )
