@@ -176,3 +176,20 @@ def test_scaling_function(x):
     clustering = S1Ensemble(n=1e100, beta=1 + x / math.log(1e100), mean_degree=10).clustering()
     assert clustering * math.log(1e100) ** 2 == close(symbolic.scaling_function(x), 0.2)
     assert sympy.limit(symbolic.scaling_function(), symbols.x, 0) == pi**2 / 4
+
+
+@pytest.mark.parametrize("beta", [1e6, 1e9, 1e15])
+def test_a_large_float_keeps_its_digits(beta):
+    assert float(symbolic.entropy_per_link(beta)) == close(math.pi**2 / (3 * beta), 1e-10)
+
+
+def test_the_hot_entropy_is_never_negative():
+    with pytest.raises(ValueError, match="too near 1"):
+        symbolic.entropy_per_link(0.999, n=1000, mean_degree=10)
+
+
+def test_a_density_must_match_its_limits():
+    with pytest.raises(ValueError, match="both named kappa"):
+        symbolic.log_partition(density=2 / sympy.Symbol("kappa") ** 3, over=(symbols.kappa, 1, oo))
+    with pytest.raises(ValueError, match="lowest"):
+        symbolic.log_partition(density=1, over=(symbols.kappa, 2, 1))

@@ -76,6 +76,10 @@ def substitute(formula: Scalar, values: dict[Scalar, Scalar]) -> Scalar:
     infinite = {sympy.Dummy(positive=True): key for key in values if values[key].is_infinite}
     signed = {key: sympy.sign(values[key]) * dummy for dummy, key in infinite.items()}
     result = formula.xreplace(values | signed)
+    if not infinite and result.is_number and result.has(sympy.Float):
+        # More digits keep a difference such as β − π cot(π/β) from cancelling to noise.
+        floats = {key: sympy.Float(value, 80) for key, value in values.items() if value.is_Float}
+        return formula.xreplace(values | floats).evalf()
     for dummy in infinite:
         result = sympy.limit(result, dummy, sympy.oo)
     return result

@@ -102,11 +102,12 @@ def _density(density: Scalar, over: Limits | None) -> tuple[Scalar, Limits]:
         if len(density.free_symbols) != 1:
             raise ValueError("name the variable of density, with over=(symbol, lowest, highest)")
         (variable,) = density.free_symbols
-    return density, (
-        variable,
-        expression("over", low, minimum=0),
-        expression("over", high, above=0),
-    )
+    if any(str(other) == str(variable) for other in density.free_symbols - {variable}):
+        raise ValueError(f"density and over have different symbols that are both named {variable}")
+    low, high = expression("over", low, minimum=0), expression("over", high, above=0)
+    if (high - low).is_extended_nonpositive:
+        raise ValueError(f"over must go from the lowest value to the highest, not {low} to {high}")
+    return density, (variable, low, high)
 
 
 def _derived(
@@ -279,14 +280,19 @@ def entropy_per_link(
     """Return the limit of S/E for large n: β − π cot(π/β) in the cold regime, for any ρ(κ).
 
     It is ½ ln n if critical. If hot, with equal hidden degrees, it is
-    ln(n/⟨k⟩) + 1 − ln(1 − β) − β/(1 − β).
+    ln(n/⟨k⟩) + 1 − ln(1 − β) − β/(1 − β), which needs (1 − β) ln n ≫ 1.
     """
     formulas = {
         "cold": _BETA - pi * sympy.cot(pi / _BETA),
         "critical": log(_N) / 2,
         "hot": log(_N / _K) + 1 - log(1 - _BETA) - _BETA / (1 - _BETA),
     }
-    return _limit(formulas, beta, n, mean_degree, regime)
+    result = _limit(formulas, beta, n, mean_degree, regime)
+    if result.is_number and result.is_extended_negative:
+        raise ValueError(
+            f"beta = {beta} is too near 1 for the hot formula at n = {n}; use qnet.S1Ensemble"
+        )
+    return result
 
 
 def entropy_near_transition(beta: Scalar = symbols.beta) -> Scalar:
