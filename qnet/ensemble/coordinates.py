@@ -27,6 +27,7 @@ def link_lengths(graph: GraphLike, *, theta: ArrayLike | None = None) -> Floats:
     """Return the arc x = nΔθ/2π that each link spans, in the order of ``graph.edges``.
 
     The circle has length n, so x is in units of the mean spacing of the nodes, and at most n/2.
+    The n is this graph's, so measure a whole sample and not its `giant_component`.
     `theta` is in radians, and by default ``graph.node_data["theta"]``.
     """
     graph = as_graph(graph)

@@ -14,7 +14,7 @@ from qnet._value import frozen
 from qnet.ensemble import parameters
 from qnet.ensemble.circle import check_angles
 from qnet.ensemble.clustering import AveragedClustering, placed_clustering
-from qnet.ensemble.hidden import Given, HiddenDegrees, check_hidden_degrees
+from qnet.ensemble.hidden import Given, HiddenDegrees, PowerLaw, check_hidden_degrees
 from qnet.ensemble.levels import level_gaps, occupations
 from qnet.ensemble.likelihood import log_likelihood, node_positions
 from qnet.ensemble.placed import GivenAngles
@@ -122,6 +122,18 @@ class S1Ensemble(LinkGas):
         degrees, angles, names = parameters.given_nodes(kappa, theta, labels)
         ensemble = cls._trusted(theta=angles, labels=names)
         ensemble._define(len(degrees), beta, mean_degree, Given(degrees))
+        return ensemble
+
+    def replace(self, *, beta: float | None = None, mean_degree: float | None = None) -> Self:
+        """Return the ensemble of the same nodes at another temperature or mean degree.
+
+        The hidden degrees, or their law, are not rescaled: only μ̂ follows the mean degree, so
+        changing that gives derivatives by μ.
+        """
+        ensemble = self._trusted(theta=self.theta, labels=self.labels)
+        beta = self.beta if beta is None else beta
+        mean_degree = self.mean_degree if mean_degree is None else mean_degree
+        ensemble._define(self.n, beta, mean_degree, self._hidden)
         return ensemble
 
     @property
@@ -324,8 +336,11 @@ class S1Ensemble(LinkGas):
 
     def __repr__(self) -> str:
         size = self.n if self.n < 1e9 else f"{self.n:g}"
+        law = self._hidden.describe()
+        if isinstance(self._hidden, PowerLaw) and self._hidden.mean != self.mean_degree:
+            law += f", mean_kappa={self._hidden.mean:g}"
         angles = "" if self.theta is None else ", theta=<given>"
         return (
             f"S1Ensemble(n={size}, beta={self.beta:.12g}, mean_degree={self.mean_degree:g}, "
-            f"{self._hidden.describe()}{angles})"
+            f"{law}{angles})"
         )

@@ -12,6 +12,7 @@ from qnet._types import Floats
 from qnet.ensemble.circle import check_angles
 from qnet.ensemble.distributions import Distribution
 from qnet.ensemble.hidden import Atoms, HiddenDegrees, PowerLaw, check_hidden_degrees
+from qnet.graph.core import Graph
 
 MAX_N = 1e100
 MIN_MEAN_DEGREE = 1e-12
@@ -55,9 +56,13 @@ def hidden_law(
     return PowerLaw(n, mean, gamma, cutoff_exponent)
 
 
-def _keyed(values: Any) -> Any:
+def _is_series(values: Any) -> bool:
+    return hasattr(values, "to_dict")
+
+
+def _keyed(values: Any, *, always: bool = False) -> Any:
     """Return a pandas Series that has labels as a dict, and anything else as it is."""
-    if hasattr(values, "to_dict") and not np.array_equal(values.index, np.arange(len(values))):
+    if _is_series(values) and (always or not np.array_equal(values.index, np.arange(len(values)))):
         if not values.index.is_unique:
             raise ValueError("the labels of a Series must be distinct")
         return values.to_dict()
@@ -77,17 +82,22 @@ def given_nodes(
     kappa: Any, theta: Any, labels: Iterable[Hashable] | None
 ) -> tuple[Floats, Floats | None, Labels]:
     """Return hidden degrees, angles and labels in one order."""
-    kappa, theta = _keyed(kappa), _keyed(theta)
+    # Two Series over the same nodes are matched by label, even if one is in the default order.
+    matched = all(map(_is_series, (kappa, theta))) and kappa.index.isin(theta.index).all()
+    kappa = _keyed(kappa)
+    theta = _keyed(theta, always=matched and isinstance(kappa, Mapping))
+    if isinstance(labels, set | frozenset):
+        raise TypeError("labels must be in the order of the nodes, and a set has no order")
     if labels is None and isinstance(kappa, Mapping):
         labels = kappa
-    names = None if labels is None else tuple(labels)
+    names = None if labels is None else tuple(Graph([], labels=labels).labels)
     if names is None and isinstance(theta, Mapping):
-        names = tuple(range(len(kappa)))
+        names = tuple(range(np.size(kappa)))
     degrees = check_hidden_degrees("kappa", _in_order("kappa", kappa, names))
     n = len(degrees)
     if n < 2:
         raise ValueError(f"kappa must have at least 2 values, not {n}")
-    if names is not None and not len(names) == len(set(names)) == n:
+    if names is not None and len(names) != n:
         raise ValueError(f"labels must be {n} distinct names, one for each node")
     if theta is not None:
         theta = check_angles("theta", _in_order("theta", theta, names), length=n)

@@ -166,3 +166,31 @@ def test_a_new_style_distribution_survives_pickling():
         for each in (ensemble, pickle.loads(pickle.dumps(ensemble)))
     )
     assert np.array_equal(first, second)
+
+
+def test_two_series_are_matched_by_label_when_one_was_sorted():
+    table = pd.DataFrame({"kappa": [2, 1, 1.5, 1.2], "theta": [0, 1, 2, 3]})
+    ensemble = S1Ensemble.from_hidden(table["kappa"].sort_values(), table["theta"], beta=2)
+    assert ensemble.labels == (1, 3, 2, 0)
+    assert ensemble.theta.tolist() == [1, 3, 2, 0]
+
+
+def test_labels_are_plain_and_ordered():
+    ensemble = S1Ensemble.from_hidden([1, 1, 2], beta=2, labels=np.array(["a", "b", "c"]))
+    assert {type(label) for label in ensemble.labels} == {str}
+    for labels in ({"a", "b", "c"}, [[1], [2], [3]]):
+        with pytest.raises(TypeError, match="labels"):
+            S1Ensemble.from_hidden([1, 1, 2], beta=2, labels=labels)
+
+
+def test_replace_keeps_the_nodes_and_moves_the_chemical_potential():
+    ensemble = S1Ensemble(n=math.inf, beta=2, mean_degree=10, gamma=2.5)
+    assert ensemble.replace(beta=0) == S1Ensemble(n=math.inf, beta=0, mean_degree=10, gamma=2.5)
+    denser = ensemble.replace(mean_degree=20)
+    assert denser.mu_hat == pytest.approx(2 * ensemble.mu_hat)
+    assert "mean_kappa=10" in repr(denser)
+    nodes = {"a": 1, "b": 2, "c": 1}, [0, 1, 2]
+    placed = S1Ensemble.from_hidden(*nodes, beta=2)
+    assert placed.replace(beta=3) == S1Ensemble.from_hidden(*nodes, beta=3)
+    with pytest.raises(ValueError, match="mean_degree"):
+        placed.replace(mean_degree=2)
