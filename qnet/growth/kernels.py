@@ -37,6 +37,14 @@ class Rule(NamedTuple):
     address: int
 
 
+class Ladder(NamedTuple):
+    """A mode family's φ(ν) = (run + rise ν)/run, which is 0 from ν = `top` on."""
+
+    rise: float
+    run: float
+    top: float
+
+
 class Growth(NamedTuple):
     """The history so far, and room for the simplex in hand."""
 
@@ -79,6 +87,11 @@ def _call(_context: Any, address: Any, a: Any, b: Any) -> Any:
         return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
 
     return types.float64(types.int64, types.float64, types.float64), emit
+
+
+@inline
+def _phi(ladder: Ladder, nu: int) -> float:
+    return (ladder.run + ladder.rise * nu) / ladder.run if nu < ladder.top else 0.0
 
 
 @inline
@@ -192,7 +205,7 @@ def _build_envelope(groups: Groups, low: int, caps: Integers, cumulative: Floats
 
 @kernel
 def grow_by_groups(
-    growth: Growth, rule: Rule, groups: Groups, ladder: Floats, simplex: int, stop: int
+    growth: Growth, rule: Rule, groups: Groups, ladder: Ladder, simplex: int, stop: int
 ) -> int:
     """Add simplices up to `stop`, and return how far it got.
 
@@ -258,7 +271,8 @@ def grow_by_groups(
             gain = groups.gain
             if len(occupations):
                 face = pool[row, d]
-                weight, following = ladder[occupations[face]], ladder[occupations[face] + 1]
+                weight = _phi(ladder, occupations[face])
+                following = _phi(ladder, occupations[face] + 1)
                 if weight == 0:
                     _drop_ticket(groups, group, row)
                 if random_uniform(stream) * math.ceil(weight) >= weight:
@@ -291,30 +305,30 @@ def grow_by_groups(
 
 
 @inline
-def _subtree(beta: float, heap: Heap, ladder: Floats, size: int, parent: int, child: int) -> float:
+def _subtree(beta: float, heap: Heap, ladder: Ladder, size: int, parent: int, child: int) -> float:
     """Return the weight of a child's subtree, relative to its parent's energy."""
     if child >= size:
         return 0.0
-    total = heap.sums[child] if 2 * child + 1 < size else ladder[heap.faces[child, 1]]
+    total = heap.sums[child] if 2 * child + 1 < size else _phi(ladder, heap.faces[child, 1])
     gap = heap.energies[child] - heap.energies[parent]
     if gap > 0:
         total = total * math.exp(-beta * gap) if beta * gap < 70 else 0.0
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 @inline
 def _branches(
-    beta: float, heap: Heap, ladder: Floats, size: int, node: int
+    beta: float, heap: Heap, ladder: Ladder, size: int, node: int
 ) -> tuple[float, float, float]:
     """Return the running sums of a node's own weight and those of its two subtrees."""
-    own = ladder[heap.faces[node, 1]]
+    own = _phi(ladder, heap.faces[node, 1])
     left = own + _subtree(beta, heap, ladder, size, node, 2 * node + 1)
     return own, left, left + _subtree(beta, heap, ladder, size, node, 2 * node + 2)
 
 
 @kernel
 def _place(
-    beta: float, heap: Heap, ladder: Floats, size: int, hole: int, energy: float, face: int, nu: int
+    beta: float, heap: Heap, ladder: Ladder, size: int, hole: int, energy: float, face: int, nu: int
 ) -> None:
     """Put a face into a hole of the heap, restore the order, and sum again from there up."""
     energies, faces = heap.energies, heap.faces
@@ -357,14 +371,14 @@ def fill_heap(
     growth: Growth,
     rule: Rule,
     heap: Heap,
-    ladder: Floats,
+    ladder: Ladder,
     size: int,
     first: int,
     occupations: Integers,
 ) -> int:
     """Add those of the faces from `first` on that are open; return the size, or −1 as above."""
     for index in range(len(occupations)):
-        if ladder[occupations[index]] > 0:
+        if _phi(ladder, occupations[index]) > 0:
             _load_face(growth, first + index)
             energy = _energy_without(rule, growth.own, len(growth.own) - 1)
             if not math.isfinite(energy):
@@ -377,7 +391,7 @@ def fill_heap(
 
 @kernel
 def grow_by_heap(
-    growth: Growth, rule: Rule, heap: Heap, ladder: Floats, size: int, start: int, stop: int
+    growth: Growth, rule: Rule, heap: Heap, ladder: Ladder, size: int, start: int, stop: int
 ) -> int:
     """Add the simplices from `start` to `stop`; return the heap's size, or −1 as above."""
     beta, d = growth.beta, len(growth.nodes) - 1
@@ -395,7 +409,7 @@ def grow_by_heap(
             growth.bases[simplex, column] = growth.nodes[column]
         heap.faces[node, 1] += 1
         source = node
-        if ladder[heap.faces[node, 1]] == 0:
+        if _phi(ladder, heap.faces[node, 1]) == 0:
             size -= 1
             source = size
         # Putting a face back in its own place sums again above it, here where the last leaf left.

@@ -48,6 +48,8 @@ class Sampler:
     def __init__(self, model: "GrowthModel") -> None:
         self.beta, self.d, self.family = model._numeric_beta, model.dimension, model.family
         self.energies, self.face_energy = model.energies, model.link_energy
+        top = (self.family.levels or math.inf) - 1
+        self.ladder = kernels.Ladder(*map(float, (*self.family.slope.as_integer_ratio(), top)))
         first, second, third = map(self.family.ladder_weight, range(3))
         gain = second - first
         steady = self.family.levels is None and third - second == gain and gain in (0, 1)
@@ -138,12 +140,6 @@ class Sampler:
             self._fail(callback)
         return energies, bases
 
-    def _ladder(self, largest: int) -> Floats:
-        """Return φ for every ν that one more call can reach from `largest`."""
-        return self.family.ladder_weights(
-            np.arange(min(self.family.levels or largest, largest) + 2)
-        )
-
     def _grow_by_groups(self, growth: kernels.Growth, rule: kernels.Rule, floors: Floats) -> int:
         times, d = growth.bases.shape
         tickets = 1 + times * (d + (self.gain > 0))
@@ -161,14 +157,14 @@ class Sampler:
             gain=self.gain,
             occupations=np.zeros((1 + times * d) * self.tracked, dtype=np.int32),
         )
-        ladder = self._ladder(times) if self.tracked else np.empty(0)
         for start, stop in chunks("growing", times, _STEPS_PER_CALL, "nodes"):
-            if (done := kernels.grow_by_groups(growth, rule, groups, ladder, start, stop)) < stop:
+            done = kernels.grow_by_groups(growth, rule, groups, self.ladder, start, stop)
+            if done < stop:
                 break
         return done
 
     def _grow_by_heap(self, growth: kernels.Growth, rule: kernels.Rule, done: int) -> int:
-        times, d = growth.bases.shape
+        (times, d), ladder = growth.bases.shape, self.ladder
         faces = 1 + times * d
         check_memory(f"n = {times + d}", 20 * faces)
         heap = kernels.Heap(np.empty(faces), np.empty((faces, 2), np.int32), np.empty(faces // 2))
@@ -176,13 +172,10 @@ class Sampler:
         if done > 1:
             grown = GluedComplex._trusted(_bases=growth.bases[:done])
             occupations = (grown.generalized_degrees() - 1).astype(np.int32)
-        ladder = self._ladder(int(occupations.max()))
         size = kernels.fill_heap(growth, rule, heap, ladder, 0, 0, occupations)
         del occupations
         for start, stop in chunks("growing", times - done, _STEPS_PER_CALL, "nodes"):
             if size < 0:
                 break
-            if len(ladder) < min(self.family.levels or math.inf, done + stop) + 2:
-                ladder = self._ladder(min(2 * (done + stop), times))
             size = kernels.grow_by_heap(growth, rule, heap, ladder, size, done + start, done + stop)
         return -1 if size < 0 else times
