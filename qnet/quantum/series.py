@@ -23,7 +23,7 @@ from qnet.fock.families import ModeFamily
 from qnet.growth.multisets import FaceKinds, count_multisets
 
 Table = Any  # An array of floats, or of the elements of a ring.
-_BLOCK = 2**15
+_BLOCK = 2**16
 
 
 def _rungs(family: ModeFamily, steps: int) -> int:
@@ -35,7 +35,7 @@ def _rungs(family: ModeFamily, steps: int) -> int:
 def check_tables(family: ModeFamily, d: int, levels: int, steps: int, orders: int) -> None:
     """Refuse tables that cannot fit in memory."""
     kinds, ridges = count_multisets(levels, d), count_multisets(levels, d - 1)
-    entries = kinds * (_rungs(family, steps) + 5) + 2 * ridges * levels
+    entries = kinds * (_rungs(family, steps) + 5) + ridges * levels
     entries += kinds * levels * (d + 1) * (d > 2)
     check_memory(
         f"the path integral at n = {steps + d + 1}, with tables for {kinds} kinds of face,",
@@ -50,18 +50,20 @@ def _jet_product(left: Table, right: Table, product: Callable[[Table, Table], Ta
     return np.array([sum(row[1:], row[0]) for row in terms])
 
 
-def _convolve(left: Table, right: Table, factors: Table, k: int, times: Any = np.multiply) -> Table:
+def _sum_of_products(factors: Table, left: Table, right: Table) -> Table:
+    return (factors @ (left * right).reshape(len(factors), -1)).reshape(left.shape[1:])
+
+
+def _convolve(
+    left: Table, right: Table, factors: Table, k: int, total: Any = _sum_of_products
+) -> Table:
     """Return Σ_j factors[j] left[j] right[k − j], in blocks that stay in the cache."""
-    shape = left.shape[2:]
-    size = max(1, _BLOCK // math.prod(shape))
+    size = max(1, _BLOCK // math.prod(left.shape[2:]))
     blocks = [slice(j, min(j + size, len(factors))) for j in range(0, len(factors), size)]
 
     def product(first: Table, second: Table) -> Table:
-        terms = (
-            factors[block] @ times(first[block], second[k::-1][block]).reshape(-1, math.prod(shape))
-            for block in blocks
-        )
-        return reduce(np.add, terms).reshape(shape)
+        terms = (total(factors[block], first[block], second[k::-1][block]) for block in blocks)
+        return reduce(np.add, terms)
 
     return _jet_product(left, right, product)
 
@@ -87,15 +89,14 @@ class GeneratingFunctions:
         self.exponents = np.zeros(steps + 1, dtype=np.int64)
 
         def table(*shape: int) -> Table:
-            zero = embed(Fraction(0)) if embed else 0.0
-            empty = np.empty((len(factors), steps + 1, *shape), dtype=factors.dtype)
-            empty.fill(zero)
-            return empty
+            zeros = np.zeros((len(factors), steps + 1, *shape), dtype=factors.dtype)
+            if embed:
+                zeros.fill(embed(Fraction(0)))
+            return zeros
 
         self.ladder = [table(len(kinds)) for _ in range(self.rungs or 1)]  # F_ν
         self.glued, self.driving = table(len(kinds)), table(len(kinds))  # M and wM
         self.by_ridge = table(*kinds.joined.shape)  # F at [ridge, c]
-        self.weighted: Table = table(*kinds.joined.shape) if kinds.size == 2 else None  # diag(g) F
         self.partial = [table(len(kinds), kinds.levels) for _ in range(kinds.size - 2)]
         for rung in self.ladder:
             rung[0, 0].fill(embed(Fraction(1)) if embed else 1.0)
@@ -176,11 +177,15 @@ class GeneratingFunctions:
 
     def _glue_links(self, k: int) -> Table:
         """For links, M = Σ_j F_j diag(g) F_(k−j), and the terms pair up as transposes."""
-        self.weighted[:, k] = self.by_ridge[:, k] * self.weights[:, None]
+
+        def stacked(factors: Table, left: Table, right: Table) -> Table:
+            side, scales = self.kinds.levels, np.multiply.outer(factors, self.weights)
+            return left.reshape(-1, side).T @ (right * scales[..., None]).reshape(-1, side)
+
         halves = self.splits(k)[: k // 2 + 1]
         if k % 2 == 0:
             halves[-1:] *= self._ratios(np.array([1]), 2)
-        matrix = _convolve(self.by_ridge, self.weighted, halves, k, np.matmul)
+        matrix = _convolve(self.by_ridge, self.by_ridge, halves, k, stacked)
         a, b = self.kinds.faces.T
         return matrix[:, a, b] + matrix[:, b, a]
 

@@ -9,6 +9,18 @@ from qnet.fock.families import ModeFamily
 from qnet.growth.multisets import FaceKinds
 
 
+def _log_glued(kinds: FaceKinds, logs: Floats, log_weights: Floats) -> Floats:
+    """Return ln M for each kind of face, from ln F at [ridge, c]."""
+    if kinds.size == 2:
+        # For links the sum is one matrix product, unless scaling it into floats loses a term.
+        halves = logs + log_weights / 2
+        tops = halves.max(axis=1)
+        scaled, (a, b) = np.exp(halves - tops[:, None]), kinds.faces.T
+        if (sums := (scaled @ scaled.T)[a, b]).min() > 1e-280:
+            return np.asarray(np.log(sums) + tops[a] + tops[b])
+    return np.asarray(special.logsumexp(logs[kinds.without].sum(axis=1) + log_weights, axis=1))
+
+
 def log_singularity(
     family: ModeFamily, kinds: FaceKinds, weights: Floats, log_factors: Floats
 ) -> float:
@@ -22,8 +34,7 @@ def log_singularity(
 
     def flow(_: float, state: Floats) -> Floats:
         logs = state[1:].reshape(rungs, len(kinds))
-        new_faces = logs[0][kinds.joined][kinds.without].sum(axis=1)
-        driving = log_factors + special.logsumexp(new_faces + log_weights, axis=1)
+        driving = log_factors + _log_glued(kinds, logs[0][kinds.joined], log_weights)
         rises = slope * logs if family.levels is None else np.diff(logs, axis=0, append=0)
         log_rates = np.append(0, log_ladder + driving + rises)
         return special.softmax(log_rates) * len(kinds)  # type: ignore[no-any-return]
