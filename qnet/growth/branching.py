@@ -56,6 +56,10 @@ class Branching:
     def _reduced(self, lift: float) -> Floats:
         return self.beta * (self.energies - self.least) + lift
 
+    def reduced(self, energies: Floats) -> Floats:
+        """Return the reduced energy, at the solution, of faces with these energies."""
+        return self.beta * (energies - self.least) + self.lift
+
     @cached_property
     def _gluing(self) -> tuple[Any, Any, Any]:
         join, lose = self.kinds.gluing(self.levels.weights)

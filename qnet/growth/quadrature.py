@@ -13,6 +13,7 @@ from qnet.growth.energies import MAX_LEVELS, EnergyDistribution, FiniteEnergies,
 from qnet.growth.face_energy import SummedEnergy
 from qnet.growth.multisets import count_multisets
 from qnet.growth.occupation import can_multiply
+from qnet.growth.tails import far_nodes_matter
 
 if TYPE_CHECKING:
     from qnet.growth.models import GrowthModel
@@ -22,6 +23,11 @@ T = TypeVar("T")
 _ORDERS = (4, 6, 8, 11, 15, 21, 30, 42, 60, 85, 120, 170, 240, 340, 480)
 _DEEPEST = -600.0  # ln of the smallest weight that leaves room in a float
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(12)
+_TOO_LONG = "the energies {} have too long a tail; use model.truncated"
+_TOO_RARE = (
+    "the sum may diverge or rest on energies too rare for floats, far in {}; "
+    "use model.truncated, or a smaller n or beta"
+)
 
 
 class Levels(NamedTuple):
@@ -52,17 +58,27 @@ def converged(
 
 
 def discretizations(
-    model: "GrowthModel", *, steps: int | None, tolerance: float, cheap: float, most: float
+    model: "GrowthModel",
+    *,
+    steps: int | None,
+    tolerance: float,
+    cheap: float,
+    most: float,
+    hubless: bool = False,
+    power: int = 0,
 ) -> Iterator[Levels]:
     """Yield ever finer stand-ins for the energies in a history of `steps` steps, or an endless one.
 
     True levels are used where they make at most `cheap` kinds of face, and otherwise Gauss-Radau
-    rules of at most `most` kinds come first.
+    rules of at most `most` kinds come first. `hubless` says that a rare node cannot take over an
+    endless history, and `power` is the highest moment of the energy that is wanted.
     """
     source, d = model.energies, model.dimension
-    energies, logs = _fine_measure(model)
+    energies, logs = _fine_measure(model, power)
     deepest = _DEEPEST if steps is None else _DEEPEST / (d + 1)
-    hubless = steps is None and not can_multiply(model.family, d - 1)
+    summed, seeking = isinstance(model.link_energy, SummedEnergy), steps is None and not hubless
+    if seeking:
+        energies, logs = _with_ends(source, energies, logs)
     if isinstance(source, FiniteEnergies) and logs.min() > deepest:
         cuts = [Levels(energies, np.exp(logs), True)]
     elif hubless:
@@ -70,25 +86,44 @@ def discretizations(
         low = energies < energies[np.argmax(logs)]
         cuts = [_cut(energies, logs, np.where(low, depth, _DEEPEST)) for depth in (-36, -48, -60)]
     elif _is_rising(model, energies):
-        cuts = [_bounded_cut(model, energies, logs, steps, tolerance, deepest)]
+        cuts = [_bounded_cut(model, energies, logs, steps, tolerance, deepest, power)]
     else:
-        cuts = [_cut(energies, logs, depth) for depth in (-40.0, max(-90.0, deepest / 2), deepest)]
+        ends = seeking & np.isfinite(source.support)
+        cuts = [_cut(energies, logs, depth, ends) for depth in (-40, deepest / 2, deepest)]
+    if steps is not None and not summed and far_nodes_matter(model, steps):
+        raise ValueError(_TOO_RARE.format(f"a tail of {source}"))
     kinds = count_multisets(len(cuts[0].energies), d)
-    if source.tabulated and (kinds <= cheap or not isinstance(model.link_energy, SummedEnergy)):
+    if source.tabulated and (kinds <= cheap or not summed):
         yield from cuts
         return
-    for stage, order in enumerate(_ORDERS):
-        measure = cuts[min(stage // 2, len(cuts) - 1)]
+    # Two coarse rules would agree if both missed a feature of a user's function.
+    for stage, order in enumerate(order for order in _ORDERS if summed or order > 20):
+        # Successive rules come from different cuts, so that their agreement tests the cut too.
+        measure = cuts[min(stage and 2 - stage % 2, len(cuts) - 1)]
         if 2 * order > len(measure.energies) or count_multisets(order, d) > most:
             break
-        yield _radau(model, measure, order, 1.0 if hubless else 2 ** (max(8 - order, -160) / 4))
-    if source.tabulated and kinds <= most:
-        yield from cuts
+        smooth = steps is None and not can_multiply(model.family, d - 1)
+        yield _radau(model, measure, order, 1.0 if smooth else 2 ** (max(8 - order, -160) / 4))
+    if source.discrete and kinds <= most:
+        yield from (cut for cut in cuts if count_multisets(len(cut.energies), d) <= 8 * most)
 
 
-def _cut(energies: Floats, logs: Floats, depth: Any) -> Levels:
+def _with_ends(source: EnergyDistribution, energies: Floats, logs: Floats) -> tuple[Floats, Floats]:
+    """Add the finite ends of a continuum that thins out too fast for the measure to reach them."""
+    if source.discrete:
+        return energies, logs
+    ends = np.array([end for end in source.support if math.isfinite(end)])
+    ends += (np.median(source.probes) - ends) * 2.0**-45
+    ends = ends[(ends < energies[0]) | (ends > energies[-1])]
+    places = np.searchsorted(energies, ends)
+    return np.insert(energies, places, ends), np.insert(logs, places, 2 * _DEEPEST)
+
+
+def _cut(energies: Floats, logs: Floats, depth: Any, ends: Any = False) -> Levels:
+    """Keep the levels with ln g above `depth`, and the first and last where `ends` says so."""
     kept = logs > depth
-    return Levels(energies[kept], special.softmax(logs[kept]), False)
+    kept[[0, -1]] |= ends
+    return Levels(energies[kept], special.softmax(logs[kept].clip(min=_DEEPEST)), False)
 
 
 def _face_energies(model: "GrowthModel", energies: Floats) -> Floats:
@@ -111,56 +146,67 @@ def _bounded_cut(
     steps: int | None,
     tolerance: float,
     deepest: float,
+    power: int,
 ) -> Levels:
     """Drop the tails that cannot matter when ε never falls as ω rises.
 
     A node is then no likelier to lie in the upper tail than g says. In the lower tail it gains
     at most what it would if it were in the face of every step.
     """
-    share = tolerance / (2 * (steps + model.dimension + 1)) if steps is not None else 1e-17
-    kept = np.logaddexp.accumulate(logs[::-1])[::-1] > math.log(share)
+    tails = np.logaddexp.accumulate(logs[::-1])[::-1]
     if steps is None:
         # However rare the best node is, an endless history finds it.
+        kept = tails > math.log(1e-17)
         kept[1:] &= logs[1:] > deepest
         return Levels(energies[kept], special.softmax(logs[kept].clip(min=deepest)), True)
-    typical = int(np.argmax(logs))
-    partners = np.linspace(0, kept.sum() - 1, 9).astype(int)
-    faces = np.stack(np.broadcast_arrays(np.arange(typical + 1)[:, None], partners), -1)
-    table = model.link_energy.of_faces(energies, faces.reshape(-1, 2)).reshape(typical + 1, -1)
-    tilted = logs[: typical + 1] + model._numeric_beta * steps * (table[-1] - table).max(axis=1)
+    share, beta = tolerance / (2 * (steps + model.dimension + 1)), model._numeric_beta
+    kept, typical = tails > math.log(share), int(np.argmax(logs))
+    partners = np.append(np.linspace(0, kept.sum() - 1, 9).astype(int), typical)
+    rows = np.arange(len(energies) if power else typical + 1)
+    faces = np.stack(np.broadcast_arrays(rows[:, None], partners), -1)
+    table = model.link_energy.of_faces(energies, faces.reshape(-1, 2)).reshape(len(rows), -1)
+    gains = (table[typical] - table).max(axis=1)
+    tilted = logs[: typical + 1] + beta * steps * gains[: typical + 1]
+    if power:
+        # A moment of the energy reaches further into the tails than 𝒵 does.
+        rises = np.abs(table[:, -1] - table[typical, -1])
+        unit = rises[(tails > math.log(0.01)) & (tails < math.log(0.99))].max(initial=0) or 1
+        boosts = power * np.log1p(rises / unit)
+        tilted += boosts[: typical + 1]
+        boosts = (boosts - beta * np.abs(gains)).clip(min=0)
+        kept = np.logaddexp.accumulate((logs + boosts)[::-1])[::-1] > math.log(share)
+        if model.energies.support[1] == math.inf and kept[-1] and boosts[-1]:
+            raise ValueError(_TOO_LONG.format(model.energies))
     kept[: typical + 1] &= np.logaddexp.accumulate(tilted) > math.log(share) + logs[typical]
     if not model.energies.discrete:
         kept[1:] |= kept[:-1] & (np.arange(1, len(kept)) <= typical)
     bottomless = model.energies.support[0] < energies[0] - 1e-9 * (energies[typical] - energies[0])
     beyond = special.logsumexp(tilted[logs[: typical + 1] < deepest])
     if (bottomless and kept[0]) or beyond > special.logsumexp(tilted) + math.log(share):
-        raise ValueError(
-            "at this n and beta the path measure may rest on energies too rare for floats, far in "
-            f"the lower tail of {model.energies}; use model.truncated or a smaller n"
-        )
+        raise ValueError(_TOO_RARE.format(f"the lower tail of {model.energies}"))
     kept &= logs > deepest
     return Levels(energies[kept], special.softmax(logs[kept]), True)
 
 
-def _fine_measure(model: "GrowthModel") -> tuple[Floats, Floats]:
+def _fine_measure(model: "GrowthModel", power: int) -> tuple[Floats, Floats]:
     """Return sorted energies and ln weights that integrate as g does, far into its tails."""
     source = model.energies
     if not source.discrete:
         return _continuous_measure(source)
     low, high = source.support
-    levels = source.probes
+    levels, ends = source.probes, [end for end in source.support if math.isfinite(end)]
     if isinstance(source, SciPyEnergies):
         reach = 8 * len(levels) + 256 if source.tabulated else MAX_LEVELS
         levels = np.arange(max(low, levels[0] - reach), min(high, levels[0] + 2 * reach) + 0.5)
-        levels = np.union1d(levels, [low] if math.isfinite(low) else [])
+        levels = np.union1d(levels, ends[: 2 if source.tabulated else math.isfinite(low)])
     logs = source.log_probability(levels)
-    kept = (logs > 2 * _DEEPEST) | ((levels == low) & (logs > -np.inf))
+    kept = (logs > 2 * _DEEPEST) | (np.isin(levels, ends) & (logs > -np.inf))
     levels, logs = levels[kept], logs[kept]
     if not source.tabulated and (rest := 1 - np.exp(logs).sum()) > 1e-13:
         # Beyond where e^(−βε) vanishes, all levels act alike.
-        beta, linear = model._numeric_beta, isinstance(model.link_energy, SummedEnergy)
-        if beta and not (linear and levels[0] == low and beta * (levels[-1] - low) > 40):
-            raise ValueError(f"the energies {source} have too long a tail; use model.truncated")
+        beta, summed = model._numeric_beta, isinstance(model.link_energy, SummedEnergy)
+        if (beta or power) and not (summed and levels[0] == low and beta * (levels[-1] - low) > 40):
+            raise ValueError(_TOO_LONG.format(source))
         logs[-1] = np.logaddexp(logs[-1], math.log(rest))
     return levels, logs
 

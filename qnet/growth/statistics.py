@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import optimize
 
 from qnet._checks import check_count, check_real, check_type, check_vector
 from qnet._types import Floats
@@ -21,6 +22,7 @@ from qnet.growth.occupation import (
     occupation_law,
 )
 from qnet.growth.quadrature import Levels, converged, discretizations
+from qnet.growth.tails import falling_share, farthest_energies
 
 
 class EnergyLaw(NamedTuple):
@@ -81,19 +83,25 @@ class QuantumStatistics(Value):
     def __init__(self, model: GrowthModel, *, tolerance: float = 1e-8) -> None:
         self._set(
             model=check_type("model", model, GrowthModel),
-            tolerance=check_real("tolerance", tolerance, above=0),
+            tolerance=check_real("tolerance", tolerance, above=0, maximum=1),
         )
 
     def __repr__(self) -> str:
         return f"QuantumStatistics({self.model})"
 
     @property
+    def _has_hubs(self) -> bool:
+        return can_multiply(self.model.family, self.model.dimension - 1)
+
+    @cached_property
     def _unbounded(self) -> bool:
         """Whether ever better hubs keep appearing, so that Z outgrows t."""
-        model = self.model
-        hubs = can_multiply(model.family, model.dimension - 1)
-        linear = isinstance(model.link_energy, SummedEnergy) and model.link_energy.name == "linear"
-        return hubs and linear and model._numeric_beta > 0 and model.energies.support[0] == -np.inf
+        family, (share, anywhere) = self.model.family, falling_share(self.model)
+        if can_condense(family):
+            return anywhere
+        # Each face of a hub must beget more than one that is as cold.
+        offspring = share * (self.model.dimension - 1)
+        return offspring > 0 and offspring * ((family.levels or math.inf) - 1) > 1 + 1e-9
 
     @cached_property
     def _branching(self) -> Branching:
@@ -103,17 +111,32 @@ class QuantumStatistics(Value):
         if not can_multiply(model.family, model.dimension):
             raise ValueError("dimension 1 with flavor -1 is a chain, which has no growth rate")
         if self._unbounded:
-            raise ValueError(
-                "the energies have no lower bound, so Z/t diverges and nothing settles"
-            )
+            raise ValueError("ε has no lower bound, so Z/t diverges and nothing settles")
 
         def solve(levels: Levels) -> tuple[Branching, float]:
             branching = Branching(model, levels)
             return branching, branching.log_rate
 
-        options = {"tolerance": self.tolerance, "cheap": 150_000, "most": MAX_KINDS}
-        branching = converged(solve, discretizations(model, steps=None, **options), self.tolerance)
+        # Without hubs or a limit on ν, λ is the mean of e^(−βε): a sum over one step.
+        steps = None if self._has_hubs or model.family.levels else 1
+        candidates = discretizations(
+            model,
+            steps=steps,
+            tolerance=1e-4 * self.tolerance,
+            cheap=150_000,
+            most=MAX_KINDS,
+            hubless=steps is None and not self._has_hubs,
+        )
+        branching = converged(solve, candidates, self.tolerance)
         branching.check_sharp()
+        if self._has_hubs and not self._rising(branching.levels):
+            for hub in farthest_energies(model):
+                rate = Branching(model, branching.levels, hub).log_rate
+                if rate > branching.log_rate + 10 * self.tolerance:
+                    raise ValueError(
+                        f"λ is set by hubs too rare to sum, far in a tail of {model.energies}; "
+                        "use model.truncated"
+                    )
         return branching
 
     @property
@@ -133,8 +156,7 @@ class QuantumStatistics(Value):
 
     def _reduced(self, energy: ArrayLike) -> Floats:
         energies = check_vector("energy", np.ravel(energy)).reshape(np.shape(energy))
-        branching = self._branching
-        reduced = branching.beta * (energies - branching.least) + branching.lift
+        reduced = self._branching.reduced(energies)
         if can_condense(self.model.family) and (reduced <= 0).any():
             raise ValueError("energy is at or below the chemical potential, where ⟨ν⟩ diverges")
         return np.asarray(reduced)
@@ -162,7 +184,7 @@ class QuantumStatistics(Value):
         """Return x in k ~ t^x for a node of this energy, by default for the best node."""
         branching = self._branching
         if energy is None:
-            return float(max(self.hub_exponent(branching.levels.energies[self._best_levels])))
+            return float(self.hub_exponent(self._best_hub))
         energies = check_vector("energy", np.ravel(energy))
         low, high = self.model.energies.support
         if ((energies < low) | (energies > high)).any():
@@ -170,13 +192,29 @@ class QuantumStatistics(Value):
         rates = [Branching(self.model, branching.levels, hub).log_rate for hub in energies]
         return np.exp(np.minimum(np.reshape(rates, np.shape(energy)) - branching.log_rate, 0))
 
-    @property
-    def _best_levels(self) -> Any:
-        rule, levels = self.model.link_energy, self._branching.levels
-        rising = isinstance(rule, SummedEnergy) and (
-            rule.name == "linear" or levels.energies[0] >= 0
-        )
-        return [0] if rising else slice(None)
+    def _rising(self, levels: Levels) -> bool:
+        rule = self.model.link_energy
+        return isinstance(rule, SummedEnergy) and (rule.name == "linear" or levels.energies[0] >= 0)
+
+    @cached_property
+    def _best_hub(self) -> float:
+        """The energy of the node whose degree grows fastest."""
+        model, levels = self.model, self._branching.levels
+        if self._rising(levels) or not self._has_hubs:
+            return float(levels.energies[0])
+
+        def deficit(hub: float) -> float:
+            return -Branching(model, levels, hub).log_rate
+
+        hubs = np.union1d(levels.energies, farthest_energies(model))
+        if model.energies.discrete:
+            hubs = np.union1d(hubs[model.energies.contains(hubs)], model.energies.probes)
+        best = int(np.argmin(list(map(deficit, hubs))))
+        if model.energies.discrete or best in (0, len(hubs) - 1):
+            return float(hubs[best])
+        low, high = hubs[best - 1], hubs[best + 1]
+        options = {"xatol": 1e-9 * (high - low)}
+        return float(optimize.minimize_scalar(deficit, bounds=(low, high), options=options).x)
 
     @cached_property
     def condenses(self) -> bool:
@@ -191,20 +229,24 @@ class QuantumStatistics(Value):
         levels = self._branching.levels
         if model.energies.discrete or model.beta == 0:
             return False
-        if 1 - self.hub_exponent(levels.energies[0]) > 10 * self.tolerance:
+        end = levels.energies[0]
+        if 1 - self.hub_exponent(end) > 10 * self.tolerance:
             return False
-        # A gap too small to resolve is still a gap if Σ g/(ε − ε_best) diverges.
-        probes = model.energies.probes
-        near = probes[:2] if levels.energies[0] < levels.energies[-1] else probes[:-3:-1]
-        energies = np.r_[levels.energies, near]
-        count, d = len(levels.energies), model.dimension
-        others = np.repeat(np.arange(count)[:, None], d - 1, axis=1)
-        best, nearest, next_nearest = (
+        # A gap too small to resolve is still a gap if Σ g/(ε − ε_best) diverges, that is, if ε
+        # rises from the end at least as fast as the share of the nodes does.
+        shares = np.array([1e-9, 1e-6, 1e-3])
+        near = model.energies.quantiles(shares if end < levels.energies[-1] else 1 - shares)
+        energies, count = np.r_[levels.energies, near], len(levels.energies)
+        others = np.repeat(np.arange(count)[:, None], model.dimension - 1, axis=1)
+        best, *table = (
             model.link_energy.of_faces(energies, np.column_stack([others, np.full(count, node)]))
-            for node in (0, count, count + 1)
+            for node in (0, count, count + 1, count + 2)
         )
-        rises = levels.weights @ (nearest - best), levels.weights @ (next_nearest - best)
-        return bool(rises[1] < 900 * rises[0])
+        # The partners count as often as the best hub is glued to them.
+        weights = levels.weights * mean_occupation(model.family, self._branching.reduced(best))
+        rises = (np.array(table) - best) @ weights
+        first = int(rises[0] < 1e-11 * weights @ np.abs(best))
+        return bool(rises[first + 1] < 990 * rises[first])
 
     def attachment_slope(self, dimension: int | None = None) -> Fraction:
         """Return a = d − δ − 1 + s: what one more simplex adds to the Σφ around a δ-face."""
@@ -225,8 +267,10 @@ class QuantumStatistics(Value):
         """Return P(κ) for κ = 0 … `largest` simplices on a face of a dimension. For β = 0 only."""
         if self.model.beta != 0:
             raise ValueError("the law of the generalized degrees is known for beta = 0 only")
-        d, slope = self.model.dimension, self.attachment_slope(dimension)
-        steps = np.arange(check_count("largest", largest, minimum=1, maximum=10**8))
+        d = self.model.dimension
+        dimension = check_count("dimension", dimension, maximum=d - 1)
+        slope = self.attachment_slope(dimension)
+        steps = np.arange(check_count("largest", largest, minimum=1, maximum=10**8), dtype=float)
         weights = (slope.denominator * (d - dimension) + slope.numerator * steps).clip(min=0)
         rates = weights / (slope.denominator * self.growth_rate)
         reached = np.append(1, np.cumprod(rates / (1 + rates))[:-1])

@@ -20,6 +20,7 @@ from qnet.growth.multisets import FaceKinds
 from qnet.growth.occupation import can_multiply
 from qnet.growth.quadrature import Levels, converged, discretizations
 from qnet.growth.scalars import is_inexact
+from qnet.growth.tails import falling_share
 from qnet.quantum.path_sampler import PathSampler
 from qnet.quantum.series import GeneratingFunctions, check_tables
 from qnet.quantum.singularity import log_singularity
@@ -56,7 +57,7 @@ class PathIntegral(Value):
     def __init__(self, model: GrowthModel, *, tolerance: float = 1e-9) -> None:
         if check_type("model", model, GrowthModel).beta == math.inf:
             raise ValueError("the path measure has no value at beta = inf; use a large beta")
-        self._set(model=model, tolerance=check_real("tolerance", tolerance, above=0))
+        self._set(model=model, tolerance=check_real("tolerance", tolerance, above=0, maximum=1))
 
     def __repr__(self) -> str:
         return f"PathIntegral({self.model})"
@@ -96,19 +97,19 @@ class PathIntegral(Value):
         """Return the free energy per step, −ln(𝒵/k!)/(βk) after k steps.
 
         The k! orders of the steps are divided out, since they make ln 𝒵 grow faster than k. At
-        n = ∞ this is ln x*/β, with x* the `singularity`.
+        n = ∞ this is ln x*/β, with x* the `singularity`: −∞ if ε has no lower bound.
         """
         beta = self.model._numeric_beta
         if beta == 0:
             raise ValueError("the free energy has no value at beta = 0; use singularity")
-        if n == math.inf:
+        if check_real("n", n, infinite=True) == math.inf:
             return self._log_singularity / beta
         steps = self._steps(check_count("n", n, minimum=self.model.dimension + 2))
         return -self._logarithm(self._tables(steps, 1), steps) / (beta * steps)
 
     def singularity(self) -> float:
         """Return x* in ln 𝒵 = ln t! − t ln x* + O(ln t). 1/x* is not the growth rate λ."""
-        if abs(self._log_singularity) > 700:
+        if 700 < abs(self._log_singularity) < math.inf:
             raise ValueError("x* is beyond the range of a float; use free_energy")
         return math.exp(self._log_singularity)
 
@@ -180,10 +181,12 @@ class PathIntegral(Value):
         energies = rule.of_faces(levels.energies, kinds.faces)
         return kinds, energies - energies.min(), float(energies.min())
 
-    def _candidates(self, steps: int | None, true_levels: bool = False) -> Iterator[Levels]:
+    def _candidates(
+        self, steps: int | None, power: int = 0, true_levels: bool = False
+    ) -> Iterator[Levels]:
         cheap = math.inf if true_levels else 5000
         return discretizations(
-            self.model, steps=steps, tolerance=self.tolerance, cheap=cheap, most=30_000
+            self.model, steps=steps, tolerance=self.tolerance, cheap=cheap, most=30_000, power=power
         )
 
     def _tables(self, steps: int, orders: int, true_levels: bool = False) -> _Tables:
@@ -208,7 +211,7 @@ class PathIntegral(Value):
                 self._logarithm(tables, steps), np.log1p(moments[1:] / moments[0])
             )
 
-        tables = converged(build, self._candidates(steps, true_levels), self.tolerance)
+        tables = converged(build, self._candidates(steps, orders - 1, true_levels), self.tolerance)
         self.__dict__["_kept"] = (steps, orders), tables
         return tables
 
@@ -220,6 +223,9 @@ class PathIntegral(Value):
         model = self.model
         if not can_multiply(model.family, model.dimension):
             raise ValueError("dimension 1 with flavor -1 is a chain, which has no singularity")
+        share, anywhere = falling_share(model)
+        if share or (anywhere and model.family.levels is None):
+            return -math.inf
 
         def solve(levels: Levels) -> tuple[float, float]:
             check_tables(

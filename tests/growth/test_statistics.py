@@ -187,3 +187,62 @@ def test_statistics_of_each_face_dimension(d, s):
         picks = np.random.default_rng(1).integers(degrees.shape[1], size=len(degrees))
         counts = Counter(degrees[np.arange(len(degrees)), picks].clip(max=21).tolist())
         assert chi_square_p(counts, expected) > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("m", "energies", "link_energy"),
+    [
+        (math.inf, stats.norm(), lambda a, b: a + b),
+        (3, None, lambda a, b: -a * b),
+        (math.inf, None, lambda a, b: -min(a, b)),
+        (math.inf, stats.uniform(), lambda a, b: math.log(a * b)),
+    ],
+)
+def test_any_link_energy_without_a_lower_bound_makes_z_outgrow_t(m, energies, link_energy):
+    law = predicted(m, 1e-4, energies=energies, link_energy=link_energy)
+    assert (law.growth_rate, law.condenses) == (math.inf, True)
+
+
+@pytest.mark.parametrize(
+    ("energies", "least"), [(stats.gamma(1000), 0), (stats.truncnorm(-100, 100), -200)]
+)
+def test_the_best_end_sets_the_growth_rate_however_thin_it_is(energies, least):
+    assert predicted(math.inf, 1, energies=energies).chemical_potential == pytest.approx(
+        least, abs=1e-8
+    )
+
+
+def test_a_best_hub_that_no_level_reaches_is_refused():
+    with pytest.raises(ValueError, match="too rare"):
+        predicted(math.inf, 1, link_energy=lambda a, b: 5.0 * (max(a, b) < 1000)).growth_rate  # noqa: B018
+
+
+def test_a_boltzmann_tree_has_the_mean_boltzmann_factor_as_its_rate():
+    def rate(beta, energies):
+        return qnet.QuantumStatistics(qnet.FlavorNetwork(1, 0, beta=beta, energies=energies))
+
+    assert rate(3, stats.norm()).log_growth_rate == pytest.approx(4.5, abs=1e-8)
+    assert rate(2, stats.poisson(100)).log_growth_rate == pytest.approx(100 * math.expm1(-2))
+    with pytest.raises(ValueError, match="diverge"):
+        rate(2, stats.laplace()).growth_rate  # noqa: B018
+
+
+@pytest.mark.long
+def test_a_heavy_lower_tail_gives_a_fermi_dirac_network_no_growth_rate():
+    with pytest.raises(ValueError, match="not converged"):
+        predicted(2, 0.01, energies=stats.cauchy()).log_growth_rate  # noqa: B018
+
+
+def test_the_best_hub_may_lie_inside_the_energies():
+    well = {
+        "energies": stats.uniform(),
+        "link_energy": lambda a, b: (a - 0.4) ** 2 + (b - 0.4) ** 2,
+    }
+    law = predicted(math.inf, 1, **well)
+    assert law.hub_exponent() == pytest.approx(law.hub_exponent(0.4), abs=1e-10)
+
+
+def test_condensation_close_to_the_border_and_on_links_between_good_nodes():
+    barely = qnet.FlavorNetwork(1, 1, beta=300, energies=stats.powerlaw(1.01))
+    assert qnet.QuantumStatistics(barely).condenses
+    assert predicted(math.inf, 30, energies=stats.powerlaw(3), link_energy=max).condenses

@@ -209,3 +209,37 @@ def test_large_samples_have_the_mean_energy_and_are_possible(m):
 def test_what_cannot_be_answered_is_refused(ask, message):
     with pytest.raises(ValueError, match=message):
         ask()
+
+
+def test_moments_of_heavy_tails_are_right_or_refused():
+    def hot(energies):
+        return qnet.PathIntegral(qnet.BoseEinsteinNetwork(beta=0, energies=energies))
+
+    assert hot(stats.pareto(1.5)).mean_energy(4) == pytest.approx(2 * 3, rel=1e-8)
+    assert hot(stats.pareto(3)).energy_variance(4) == pytest.approx(2 * 0.75, rel=1e-8)
+    for infinite in hot(stats.zipf(2)).mean_energy, hot(stats.pareto(1.5)).energy_variance:
+        with pytest.raises(ValueError, match="tail"):
+            infinite(4)
+
+
+@pytest.mark.parametrize(
+    ("energies", "link_energy", "message"),
+    [
+        (stats.expon(), lambda a, b: -a * b / 100, "diverge"),
+        (stats.poisson(10), lambda a, b: -a * b / 1000, "diverge"),
+        (stats.uniform(), lambda a, b: float(max(a, b) > 0.97), "not converged"),
+    ],
+)
+def test_a_link_energy_that_the_sum_cannot_follow_is_refused(energies, link_energy, message):
+    model = qnet.BoseEinsteinNetwork(beta=1, energies=energies, link_energy=link_energy)
+    with pytest.raises(ValueError, match=message):
+        qnet.PathIntegral(model).log_partition(4)
+
+
+@pytest.mark.long
+def test_the_rarest_low_energies_rule_the_endless_free_energy():
+    bottomless = qnet.PathIntegral(qnet.BoseEinsteinNetwork(beta=1e-3, energies=stats.norm()))
+    assert (bottomless.free_energy(), bottomless.singularity()) == (-math.inf, 0)
+    model = qnet.FermiDiracNetwork(beta=0.3, energies=stats.poisson(65))
+    whole, listed = qnet.PathIntegral(model), qnet.PathIntegral(model.truncated(140))
+    assert whole.free_energy() == pytest.approx(listed.free_energy(), abs=1e-8)
