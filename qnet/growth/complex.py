@@ -160,6 +160,8 @@ class GluedComplex(Value):
         """Return the complex as an `xgi.SimplicialComplex`. XGI must be installed."""
         import xgi
 
+        count = int(self.face_counts().sum())
+        check_memory(f"listing all {count} faces in XGI", 1000 * count)
         exported = xgi.SimplicialComplex()
         exported.add_nodes_from(range(self.n))
         exported.add_simplices_from(self.simplices.tolist())

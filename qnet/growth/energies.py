@@ -196,6 +196,9 @@ class SciPyEnergies(EnergyDistribution):
         self._set(description=description, discrete=discrete, support=(float(low), float(high)))
         if discrete:
             probes, tabulated = self._drawable_levels(float(median))
+            # SciPy loses such levels to rounding, and draws them as whole numbers.
+            if median * (2**20 if tabulated else 1) % 1:
+                raise ValueError(f"give the energies {description} a whole loc, or use a dict")
         else:
             probes, tabulated = np.unique(self.quantiles(_QUANTILES)), False
         self._set(probes=probes[np.isfinite(probes)], tabulated=tabulated)
@@ -233,7 +236,10 @@ class SciPyEnergies(EnergyDistribution):
             offsets = np.unique(
                 np.rint(np.r_[:MAX_LEVELS, np.geomspace(MAX_LEVELS, 1e100, 3 * 10**5)])
             )
-            levels = self.source.median() + np.r_[-offsets[:0:-1], offsets]
+            low, high = self.support
+            anchors = [end for end in (low, self.source.median(), high) if math.isfinite(end)]
+            levels = np.unique(np.add.outer(anchors, np.r_[-offsets, offsets]))
+            levels = levels[(levels >= low - 1) & (levels <= high + 1)]
             spans = np.gradient(levels)
         logs = self.log_probability(levels)
         shares = np.exp(logs + np.log(spans))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -134,7 +134,8 @@ class CustomEnergy(FaceEnergy):
             )
         self._set(table=np.minimum(table, table.T))
         if (expression := self._traced(function)) is None:
-            self._set(description=getattr(function, "__name__", type(function).__name__))
+            name = getattr(function, "__name__", type(function).__name__)
+            self._set(description=repr(function) if isinstance(function, CustomEnergy) else name)
         else:
             self._set(
                 description=f"lambda a, b: {expression}", expression=expression, function=None
@@ -144,7 +145,12 @@ class CustomEnergy(FaceEnergy):
         import sympy
 
         try:
-            expression = sympy.sympify(function(*link_symbols()), strict=True)
+            expression = (
+                function.expression
+                if isinstance(function, CustomEnergy)
+                else function(*link_symbols())
+            )
+            expression = sympy.sympify(expression, strict=True)
             values = _lambdified(expression, ["scipy", "numpy"])(self.levels[:, None], self.levels)
             # A test such as a == b does not fail on symbols; it takes one branch in silence.
             return expression if _close(self.table, values).all() else None
@@ -159,7 +165,10 @@ class CustomEnergy(FaceEnergy):
     def __call__(self, *energies: Scalar) -> Scalar:
         a, b = energies
         if self.expression is not None:
-            value = self.expression.subs(dict(zip(link_symbols(), energies, strict=True)))
+            import sympy
+
+            numbers = (sympy.sympify(energy, strict=True) for energy in energies)
+            value = self.expression.xreplace(dict(zip(link_symbols(), numbers, strict=True)))
             if value.is_Rational and not any(map(is_symbolic, energies)):
                 value = int(value) if value.is_Integer else Fraction(value.p, value.q)
         elif self.function is not None:
@@ -232,6 +241,7 @@ def pair_keys(a: Floats, b: Floats) -> Any:
     return np.minimum(a, b) + 1j * np.maximum(a, b)
 
 
+@cache
 def link_symbols() -> tuple[Any, Any]:
     """Return the symbols that stand for the energies at a link's two ends."""
     import sympy
@@ -266,4 +276,6 @@ def as_face_energy(link_energy: Any, energies: EnergyDistribution, size: int) ->
             "link_energy must be 'linear', 'quadratic' or a function of two energies, "
             f"not {link_energy!r:.60}"
         )
+    if isinstance(link_energy, CustomEnergy) and link_energy.function is not None:
+        link_energy = link_energy.function
     return CustomEnergy(link_energy, energies)

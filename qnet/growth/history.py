@@ -1,8 +1,9 @@
 """One history of a growth model: what was glued where, and how likely that was."""
 
 import math
+from collections import Counter
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from qnet._checks import check_count, check_real, check_type, check_vector
 from qnet._types import Floats, Integers, Scalar
 from qnet._value import frozen
+from qnet.fock.scalars import has_symbols
 from qnet.graph.core import Graph
 from qnet.growth.complex import GluedComplex
+from qnet.growth.scalars import is_inexact
 
 if TYPE_CHECKING:
     from qnet.growth.models import GrowthModel
@@ -238,13 +241,19 @@ class History(GluedComplex):
     def weight(self) -> Scalar:
         """Return W, exact or symbolic when the model is. For a long history use `log_weight`."""
         model, energies = self.model, self.energies.tolist()
-        weight = math.prod(map(model.energies.probability, energies), start=Fraction(1))
-        for face, occupation in zip(self.parents, self._step_occupations, strict=True):
-            factor = model.boltzmann_factor(*(energies[node] for node in face))
-            weight *= factor * model.family.ladder_weight(occupation)
-        if weight == 0 and model.beta != math.inf:
-            raise ValueError("the weight is too small for a float; use log_weight")
-        return weight
+        factors = list(map(cache(model.energies.probability), energies))
+        boltzmann, ladder = cache(model.boltzmann_factor), cache(model.family.ladder_weight)
+        for face, nu in zip(self.parents.tolist(), self._step_occupations.tolist(), strict=True):
+            factors += boltzmann(*(energies[node] for node in face)), ladder(nu)
+        powers = Counter((factor, type(factor)) for factor in factors)
+        if any(has_symbols(factor) for factor, _ in powers) or not any(
+            is_inexact(factor) for factor, _ in powers
+        ):
+            return math.prod((base**k for (base, _), k in powers.items()), start=Fraction(1))
+        # A running product of floats could underflow on its way to a value that a float holds.
+        if 700 < abs(logarithm := self.log_weight()) < math.inf:
+            raise ValueError("the weight is beyond the range of a float; use log_weight")
+        return math.exp(logarithm)
 
 
 def _check_parents(parents: ArrayLike, n: int, d: int) -> Integers:

@@ -40,8 +40,9 @@ def _grouped(
     """Group by energy, or in equally full bins; return mean energies, memberships and sizes."""
     if bins is None and discrete:
         return np.unique(energies, return_inverse=True, return_counts=True)
-    fractions = np.linspace(0, 1, check_count("bins", 30 if bins is None else bins, minimum=1) + 1)
-    bin_of = np.searchsorted(np.quantile(energies, fractions[1:-1]), energies)
+    bins = check_count("bins", 30 if bins is None else bins, minimum=1, maximum=10**6)
+    edges = np.sort(energies)[np.arange(1, bins) * (len(energies) - 1) // bins]
+    bin_of = np.searchsorted(edges, energies)
     _, members, sizes = np.unique(bin_of, return_inverse=True, return_counts=True)
     return np.bincount(members, energies) / sizes, members, sizes
 

@@ -95,6 +95,8 @@ class GrowthModel(Value):
             return 1
         exponent = -self.beta * energy
         if not has_symbols(exponent) and (is_inexact(exponent) or self.beta == math.inf):
+            if 700 < exponent < math.inf:
+                raise ValueError(f"e^(−βε) is beyond the range of a float at ε = {energy}")
             return math.exp(exponent)
         import sympy
 

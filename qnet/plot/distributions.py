@@ -18,7 +18,8 @@ def _graph_of(network: History | GraphLike) -> GraphLike:
 def _points(ax: Axes | None, x: Any, y: Any, label: str | None, **settings: Any) -> Axes:
     ax = axes_or_new(ax)
     (line,) = ax.plot(x, y, "o", markersize=3.5, alpha=0.8)
-    ax.set(**settings)
+    # Matplotlib cannot draw a logarithmic axis with no point on it, as for a tree's clustering.
+    ax.set(**{key: value for key, value in settings.items() if len(x) or value != "log"})
     if ax.get_xscale() == "log":
         # Labels such as 2 × 10¹ would run into each other.
         ax.xaxis.set_major_formatter(LogFormatter())

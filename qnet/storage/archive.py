@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qnet._atomic import atomic_path
-from qnet._checks import check_memory
+from qnet._checks import check_memory, check_type
 from qnet._types import PathLike
+from qnet._value import Value
 from qnet._version import __version__
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
@@ -37,11 +38,13 @@ def save(
     """
     arrays: dict[str, Any] = {}
     header: dict[str, Any] = {"format": "qnet", "version": FORMAT_VERSION, "qnet": __version__}
-    header["metadata"] = encode_value(dict(metadata or {}))
+    header["metadata"] = encode_value(dict(check_type("metadata", metadata or {}, Mapping)))  # type: ignore[type-abstract]
     if isinstance(item, History):
         arrays |= {"energies": item.energies, "parents": item.parents}
         header |= {"kind": "history", "n": item.n, "seed": item.seed}
         header["model"] = encode_model(item, arrays)
+    elif isinstance(item, Value | str | Path) and not isinstance(item, Graph):
+        raise TypeError(f"item must be a History or a graph, not {type(item).__name__}")
     else:
         header |= _encode_graph(as_graph(item), arrays)
     text = np.frombuffer(json.dumps(header, allow_nan=False).encode(), dtype=np.uint8)

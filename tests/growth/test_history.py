@@ -1,6 +1,7 @@
 import math
 import pickle
 from collections import Counter
+from fractions import Fraction
 from itertools import combinations
 
 import networkx as nx
@@ -184,3 +185,12 @@ def test_the_published_modularity_and_clustering(flavor, modularity, clustering)
     measured = np.mean([qnet.modularity(graph, rng=1) for graph in graphs])
     assert measured == pytest.approx(modularity, abs=0.015)
     assert np.mean(list(map(qnet.mean_clustering, graphs))) == pytest.approx(clustering, abs=0.006)
+
+
+def test_a_weight_in_floats_keeps_its_digits_where_the_energies_alone_underflow():
+    history = qnet.BoseEinsteinNetwork(beta=0, energies={0: 0.4, 1: 0.6}).grow(1100, rng=1)
+    exact = history.model.replace(energies={0: Fraction(2, 5), 1: Fraction(3, 5)})
+    expected = float(exact.history(history.energies, history.parents).weight())
+    assert history.weight() == pytest.approx(expected, rel=1e-11, abs=0)
+    with pytest.raises(ValueError, match="log_weight"):
+        qnet.BoseEinsteinNetwork(beta=1e-3, energies={1: 1}).grow(3000, rng=1).weight()

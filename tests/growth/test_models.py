@@ -128,3 +128,26 @@ def test_a_size_beyond_the_free_memory_is_refused(monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 2**30}))
     with pytest.raises(ValueError, match=r"n = 100000000 needs about .* GiB"):
         qnet.FermiDiracNetwork(beta=1).grow(10**8)
+
+
+def test_levels_that_scipy_would_round_are_refused():
+    for energies in stats.poisson(30, loc=0.1), stats.zipf(2, loc=0.5):
+        with pytest.raises(ValueError, match="whole loc"):
+            qnet.FermiDiracNetwork(beta=1, energies=energies)
+    halves = qnet.FermiDiracNetwork(beta=1, energies=stats.poisson(30, loc=0.5))
+    assert (halves.grow(100, rng=1).energies % 1 == 0.5).all()
+
+
+def test_the_entropy_of_a_wide_ladder_of_levels():
+    p = 1e-5
+    entropy = qnet.FermiDiracNetwork(beta=0, energies=stats.geom(p)).energy_entropy()
+    assert entropy == pytest.approx(-math.log(p) - (1 - p) / p * math.log1p(-p))
+
+
+@pytest.mark.parametrize("link_energy", [lambda a, b: a * b, max])
+def test_a_link_energy_stays_itself_when_the_energies_are_replaced(link_energy):
+    model = qnet.FermiDiracNetwork(beta=1, energies={0: 1}, link_energy=link_energy)
+    levels = {1: 0.5, 4: 0.5}
+    expected = qnet.FermiDiracNetwork(beta=1, energies=levels, link_energy=link_energy)
+    assert model.replace(energies=levels) == expected
+    assert repr(model.replace(energies=levels)) == repr(expected)

@@ -43,3 +43,9 @@ def test_measured_occupations_lie_on_the_predicted_line():
     ax = qnet.plot.occupations(qnet.FermiDiracNetwork(beta=0.1).grow(50_000, rng=1))
     theory, measured = ax.lines[0].get_data(), ax.lines[1].get_data()
     assert np.median(np.abs(np.interp(measured[0], *theory) - measured[1])) < 0.015
+
+
+def test_the_clustering_of_a_tree_draws_as_empty_axes():
+    ax = qnet.plot.clustering_by_degree(qnet.FlavorNetwork(1, 1, beta=0).grow(20, rng=1))
+    ax.figure.canvas.draw()
+    assert len(ax.lines[0].get_xdata()) == 0
