@@ -86,10 +86,8 @@ def given_nodes(
     matched = all(map(_is_series, (kappa, theta))) and kappa.index.isin(theta.index).all()
     kappa = _keyed(kappa)
     theta = _keyed(theta, always=matched and isinstance(kappa, Mapping))
-    if isinstance(labels, set | frozenset):
-        raise TypeError("labels must be in the order of the nodes, and a set has no order")
     if labels is None and isinstance(kappa, Mapping):
-        labels = kappa
+        labels = list(kappa)
     names = None if labels is None else tuple(Graph([], labels=labels).labels)
     if names is None and isinstance(theta, Mapping):
         names = tuple(range(np.size(kappa)))
