@@ -17,7 +17,6 @@ def ensemble(
     as_json: AsJson = False,
 ) -> None:
     """Print the thermodynamics and the clustering of an S¹ ensemble."""
-    from qnet.ensemble import symbolic
     from qnet.ensemble.model import S1Ensemble
 
     tail: dict[str, Any] = {"gamma": gamma, "cutoff_exponent": cutoff_exponent}
@@ -36,6 +35,8 @@ def ensemble(
     for name in ("log_partition", "grand_potential", "energy", "entropy", "heat_capacity"):
         summary[name] = getattr(model, name)()
         summary[f"{name}_per_link"] = getattr(model, name)(per_link=True)
+    from qnet.ensemble import symbolic  # Late, so that a mistake does not wait for SymPy.
+
     summary |= {
         "clustering": model.clustering(),
         "clustering_over_all_nodes": model.clustering(average="paper"),

@@ -22,7 +22,8 @@ MAX_PLACED = 5000  # Nodes with given angles, whose clustering costs n³.
 _FEW = 12  # Values of κ up to which each is kept, so that only the angles need quadrature.
 _MAX_POINTS = 1000
 _ROWS = 32
-_STEEP = 4.0
+# The β above which `cold_triangle_sums` takes over: sooner for many points, where it is faster.
+_STEEP, _STEEP_IF_MANY, _MANY = 4.0, 2.4, 80
 _LEVER = 8.0  # In ln κ, between the two points that stand for an endless tail.
 
 
@@ -137,7 +138,7 @@ class AveragedClustering:
     def _triangles(
         self, reaches: Floats, rows: Integers, weights: Floats, pair_weights: Floats, level: int
     ) -> Floats:
-        if self.beta <= _STEEP:
+        if self.beta <= (_STEEP if len(reaches) <= _MANY else _STEEP_IF_MANY):
             return triangle_sums(self.beta, reaches, rows, weights, pair_weights, level)
         from qnet.ensemble.cold_triangles import cold_triangle_sums
 

@@ -199,3 +199,11 @@ def test_a_very_heavy_tail_from_scipy_has_the_limit_of_the_power_law():
     law = S1Ensemble(n=math.inf, beta=1.01, hidden_degrees=stats.pareto(1.01, scale=0.1))
     power = S1Ensemble(n=math.inf, beta=1.01, mean_degree=10.1, gamma=2.01)
     assert law.clustering() == close(power.clustering(), 1e-4)
+
+
+def test_the_two_quadratures_agree_where_either_is_used(monkeypatch):
+    def value(many):
+        monkeypatch.setattr(clustering, "_MANY", many)
+        return S1Ensemble(n=1e6, beta=2.5, mean_degree=10, gamma=2.2).clustering()
+
+    assert value(0) == close(value(10**6), 2e-4)
