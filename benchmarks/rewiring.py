@@ -38,17 +38,23 @@ def arrival(trace, settled):
     return int(np.flatnonzero(trace < settled.mean() + settled.std())[0]) + 1
 
 
-def relax(n, moves):
-    """Print and return the sweeps and seconds to equilibrium from a random graph."""
-    graph, start = random_graph(n), time.process_time()
-    sweeps = 2 * n if moves == "uniform" else None
-    run = qnet.rewire(graph, 2, moves=moves, sweeps=sweeps, rng=1)
+def relax(graph, moves, seed):
+    """Return the sweeps and seconds to equilibrium, and those of the whole run."""
+    start = time.process_time()
+    sweeps = graph.n if moves == "uniform" else None
+    run = qnet.rewire(graph, 2, moves=moves, sweeps=sweeps, rng=seed)
     seconds = time.process_time() - start
-    reference = run if moves == "local" else qnet.rewire(run.graph, 2, rng=1)
+    reference = run if moves == "local" else qnet.rewire(run.graph, 2, rng=seed)
     needed = arrival(run.trace, reference.trace[reference.sweeps // 2 :])
-    stopped = (run.sweeps, seconds) if moves == "local" else ("", "")
-    row(n, moves, needed, seconds * needed / run.sweeps, *stopped)
-    return needed, seconds * needed / run.sweeps
+    return needed, seconds * needed / run.sweeps, run.sweeps, seconds
+
+
+def typical(n, moves, runs):
+    """Print and return the medians over some runs from a random graph."""
+    graph = random_graph(n)
+    medians = np.median([relax(graph, moves, seed) for seed in range(runs)], axis=0).tolist()
+    row(n, moves, runs, *medians[:2], *(medians[2:] if moves == "local" else ["", ""]))
+    return medians[:2]
 
 
 if __name__ == "__main__":
@@ -57,11 +63,11 @@ if __name__ == "__main__":
     for n in (10**5, 10**6):
         attempts(n)
 
-    header("n", "moves", "sweeps to equilibrium", "s", "sweeps until `converged`", "s")
+    header("n", "moves", "runs", "sweeps to equilibrium", "s", "sweeps until `converged`", "s")
     small = [500, 1000, 2000, 4000]
-    uniform = np.array([relax(n, "uniform") for n in small])
-    sizes = [10**3, 10**4, 10**5] + [10**6] * ("--full" in sys.argv)
-    local = {n: relax(n, "local") for n in sizes}
+    uniform = np.array([typical(n, "uniform", 3) for n in small])
+    runs = {10**3: 9, 10**4: 9, 10**5: 3} | ({10**6: 1} if "--full" in sys.argv else {})
+    local = {n: typical(n, "local", count) for n, count in runs.items()}
     # Sweeps in proportion to n, each in proportion to n. Cache misses would only add to this.
     per_node = np.mean(uniform[:, 0] / small)
     seconds = np.mean(uniform[:, 1] / np.square(small)) * 1e10
