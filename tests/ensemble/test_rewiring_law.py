@@ -93,9 +93,9 @@ def test_the_law_fails_without_the_hastings_factor(degrees, beta, monkeypatch):
 def test_long_links_have_a_hastings_factor_of_their_own(monkeypatch):
     # Among so few links their usual offsets are nearly uniform, and would hide a wrong factor.
     replace_laws(monkeypatch, steep, ["among_long"])
-    assert p_value(MATCHING, 1.3, "local", draws=15_000) > 1e-3
+    assert p_value(MATCHING, 1.3, "local", draws=30_000) > 1e-3
     replace_laws(monkeypatch, without_hastings, ["among_long"])
-    assert p_value(MATCHING, 1.3, "local", draws=15_000) < 1e-6
+    assert p_value(MATCHING, 1.3, "local", draws=30_000) < 1e-6
 
 
 @pytest.mark.parametrize("moves", ["local", "uniform"])
