@@ -1,7 +1,11 @@
 """Drawing a history: what a model's kernels need, and the choice between them."""
 
+import contextlib
 import ctypes
 import math
+import signal
+import threading
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -40,6 +44,26 @@ class _Callback:
         self.failures = failures
         self.pointer = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_double)(guarded)
         self.address = ctypes.cast(self.pointer, ctypes.c_void_p).value or 0
+
+    @contextlib.contextmanager
+    def catching_interrupts(self) -> Iterator[None]:
+        """Make Ctrl-C a failure. Raised on entry to the callback, ctypes would ignore it."""
+        usual = signal.getsignal(signal.SIGINT)
+        if not callable(usual) or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+
+        def recording(number: int, frame: Any) -> None:
+            try:
+                usual(number, frame)
+            except BaseException as failure:
+                self.failures.append(failure)
+
+        signal.signal(signal.SIGINT, recording)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, usual)
 
 
 class Sampler:
@@ -124,7 +148,7 @@ class Sampler:
     def run(self, n: int, generator: np.random.Generator) -> tuple[Floats, NDArray[np.int32]]:
         """Return the energies of n nodes and the base of each simplex."""
         d = self.d
-        tickets = 5 * (d + max(self.gain > 0, 0)) * (d + self.tracked) + 4 * d * self.tracked
+        tickets = 5 * (d + (self.gain > 0)) * (d + self.tracked) + 4 * d * self.tracked
         check_memory(f"n = {n}", n * (16 + 4 * d + (20 * d if self.floors is None else tickets)))
         stream = new_stream(generator)
         energies = self.energies.draw(n, generator)
@@ -133,9 +157,10 @@ class Sampler:
         bases[0] = np.arange(d)
         nodes, own = np.empty(d + 1, dtype=np.int64), np.zeros(d + 1)
         growth = kernels.Growth(self.beta, values, bases, stream, nodes, own)
-        done = 1 if self.floors is None else self._grow_by_groups(growth, rule, self.floors)
-        if 0 < done < n - d:
-            done = self._grow_by_heap(growth, rule, done)
+        with callback.catching_interrupts() if callback else contextlib.nullcontext():
+            done = 1 if self.floors is None else self._grow_by_groups(growth, rule, self.floors)
+            if 0 < done < n - d:
+                done = self._grow_by_heap(growth, rule, done)
         if done < 0 or (callback and callback.failures):
             self._fail(callback)
         return energies, bases
@@ -174,7 +199,7 @@ class Sampler:
             occupations = (grown.generalized_degrees() - 1).astype(np.int32)
         size = kernels.fill_heap(growth, rule, heap, ladder, 0, 0, occupations)
         del occupations
-        for start, stop in chunks("growing", times - done, _STEPS_PER_CALL, "nodes"):
+        for start, stop in chunks("growing", times - done, _STEPS_PER_CALL // 8, "nodes"):
             if size < 0:
                 break
             size = kernels.grow_by_heap(growth, rule, heap, ladder, size, done + start, done + stop)

@@ -1,4 +1,6 @@
 import math
+import signal
+import sys
 from collections import Counter
 from fractions import Fraction
 from itertools import product
@@ -211,3 +213,20 @@ def test_a_seed_gives_one_history_of_any_length():
     assert long.until(500) != model.grow(500, rng=8)
     fresh = model.grow(500)
     assert model.grow(500, rng=fresh.seed) == fresh
+
+
+def test_ctrl_c_on_entry_to_a_python_link_energy_is_not_lost():
+    def interrupt_on_entry(frame, event, _):
+        if event == "call" and frame.f_code.co_name == "guarded":
+            sys.setprofile(None)
+            signal.raise_signal(signal.SIGINT)
+
+    model = qnet.FermiDiracNetwork(beta=1, energies=stats.uniform(), link_energy=math.hypot)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.setprofile(interrupt_on_entry)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.grow(100)
+    finally:
+        sys.setprofile(None)
+        assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
