@@ -25,16 +25,20 @@ DEFAULT_ENERGIES = "poisson(10)"
 def _number(option: str, text: str) -> Any:
     try:
         number = Fraction(text)
-    except (ValueError, ZeroDivisionError):
+        rounded = float(number)
+    except (ValueError, ArithmeticError):
         raise ValueError(f"{option}: {text.strip()!r} is not a number") from None
-    return int(number) if number.denominator == 1 else float(number) if "/" not in text else number
+    return int(number) if number.denominator == 1 else rounded if "/" not in text else number
 
 
 def parse_energies(text: str) -> Any:
     """Return the distribution that the text of --energies names."""
     if ":" in text:
         pairs = [item.partition(":")[::2] for item in text.strip("{} ").split(",")]
-        return {_number("--energies", key): _number("--energies", value) for key, value in pairs}
+        table = {_number("--energies", key): _number("--energies", value) for key, value in pairs}
+        if len(table) < len(pairs):
+            raise ValueError(f"--energies names a level twice in {text!r}")
+        return table
     from scipy import stats
 
     call = re.fullmatch(r"\s*(\w+)\s*(?:\((.*)\))?\s*", text)

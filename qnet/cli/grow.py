@@ -35,7 +35,7 @@ def grow(
     """Grow a quantum network geometry and summarise it."""
     import qnet
 
-    check_choice("--color", color, ["energy", "curvature"])
+    check_choice("--color", color, ["energy", "curvature"] if dimension == 2 else ["energy"])
     check_targets(save, plot)
     options: dict[str, Any] = {"m": m, "dimension": dimension, "flavor": flavor}
     network = _models.growth_model(

@@ -65,6 +65,8 @@ def test_options_choose_the_model(command, tmp_path, words, model):
         (["--energies", "describe(3)"], "--energies"),
         (["--energies", "0:0.5"], "sum to 1"),
         (["--flavor", "-2"], "negative"),
+        (["--energies", "0:1/2, 0:1/2, 1:1/2"], "twice"),
+        (["--dimension", "3", "--color", "curvature"], "--color"),
         (["-n", "9", "--save", "missing/a.npz"], "missing"),
     ],
 )
