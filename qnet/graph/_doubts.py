@@ -82,6 +82,10 @@ def check_columns(text: bytes, layout: Layout, table: Table) -> None:
     for name in layout.header.fields[: layout.ends[1] + 1] if layout.header else ():
         if name.casefold() in ("weight", "score", "count"):
             raise ValueError(f"the header has no two node columns before {name!r}; pass columns")
+    if layout.header and re.match(
+        r"(?i)(?:id|index),(?:label|name)\b", ",".join(layout.header.fields)
+    ):
+        raise ValueError("its header is that of a table of nodes; name the file of links")
     if all(label.endswith(":") for label in layout.column(layout.ends[0])):
         raise ValueError("this looks like an adjacency list; write one link on each line")
     start = [row.fields for row in layout.rows]
@@ -97,10 +101,10 @@ def check_columns(text: bytes, layout: Layout, table: Table) -> None:
             f"line {table.lines[0]} may number the columns, as pandas does; if so delete it, "
             f"and if it is a link pass {name_them(*layout.ends)}"
         )
-    if len(start[0]) == 2 and all(field.isdecimal() for fields in start for field in fields[:2]):
-        nodes, links = (int(field[:18]) for field in start[0])
+    if len(start[0]) <= 2 and all(field.isdecimal() for fields in start for field in fields[:2]):
+        nodes, *links = (int(field[:18]) for field in start[0])
         largest = max(int(field[:18]) for fields in start[1:] or start for field in fields[:2])
-        if links == rows - 1 and nodes >= largest and (rows > 5 or layout.width > 2):
+        if links in ([], [rows - 1]) and nodes >= largest and (rows > 5 or layout.width > 2):
             raise ValueError(
                 f"line {table.lines[0]} may count the nodes and links; if so delete it, "
                 f"and if it is a link pass {name_them(*layout.ends)}"

@@ -37,18 +37,20 @@ def _body(text: bytes, line: int, separator: str, places: set[int], *, trim: boo
 
 def _read_numbered(text: bytes) -> Reduced | None:
     """Read what `write_graph` wrote for nodes that have numbers and no labels."""
-    header = re.match(rb'(?:# )?"?source"?([ \t,;])"?target"?\1"?nodes=(\d{1,10})"?$', text, re.M)
+    header = re.search(rb"(?im)^(?=.*source)(?=.*target).*\bnodes=(\d{1,10}).*", text[:4096])
     if not header:
         return None
-    n = check_count("the number of nodes", int(header[2]), maximum=MAX_NODES)
-    table = _body(text, 2, header[1].decode(), {0, 1})
-    if not len(table.lines):
+    n = check_count("the number of nodes", int(header[1]), maximum=MAX_NODES)
+    if len(text.rstrip()) <= header.end():
         return Graph([], n), []
-    first, second = map(whole_numbers, (table.columns[0], table.columns[1]))
+    layout = find_layout(text, None)
+    table = _body(text, layout.rows[0].line if layout.rows else 1, layout.separator, {*layout.ends})
+    first, second = (whole_numbers(table.columns[place]) for place in layout.ends)
+    _check_comments(text, layout, table)
     if first is None or second is None or max(first.max(), second.max()) >= n:
         raise ValueError(
-            f"line 1 announces nodes numbered from 0 to {n - 1}, but not every row links two of "
-            f"them; if the file was edited, correct or delete 'nodes={n}'"
+            f"the header announces nodes numbered from 0 to {n - 1}, but not every row links two "
+            f"of them; if the file was edited, correct or delete 'nodes={n}'"
         )
     edges, notes = simple_links(np.column_stack([first, second]))
     return Graph._unchecked(edges, n), notes
@@ -93,7 +95,8 @@ def _check_rows(text: bytes, layout: Layout, table: Table, *, chosen: bool) -> N
     if layout.header and layout.aligned:
         names = layout.header.fields
         ends = [(table.columns[p], names[p]) for p in layout.ends if p < len(names)]
-        if ends and pc.any(pc.equal(*ends[0])).as_py():
+        # Under the header that pandas makes up, "0,1" is a link.
+        if ends and not ends[0][1].isdecimal() and pc.any(pc.equal(*ends[0])).as_py():
             table.keep(~np.all([flags(pc.equal(*end)) for end in ends], axis=0))
         extra = table.columns[len(names)]
         wide = filled(extra)
@@ -109,11 +112,17 @@ def _check_rows(text: bytes, layout: Layout, table: Table, *, chosen: bool) -> N
         column = table.columns[place]
         if b'"' in text and (broken := flags(pc.match_substring(column, "\n"))).any():
             raise ValueError(f"the quote in line {table.lines[broken.argmax()]} runs past its end")
-    if len(table.comments) and (cell := re.search(rb"\n#(?:N/A|NAME\?|[A-Z/0]{3,5}!)", text)):
+    _check_comments(text, layout, table)
+
+
+def _check_comments(text: bytes, layout: Layout, table: Table) -> None:
+    """Refuse a line that was skipped as a comment, and may be a link."""
+    marks = [mark for mark in COMMENT_MARKS if mark.encode() in text]
+    if marks and (cell := re.search(rb"#(?<![^\n]#)(?:N/A|NAME\?|[A-Z/0]{3,5}!)", text)):
         line = text.count(b"\n", 0, cell.end()) + 1
         raise ValueError(f"line {line}, {line_text(text, line)}, holds a spreadsheet's error")
     # Comments are ignored, but "#b a" may well be a link in a file that holds "a #b".
-    for mark in COMMENT_MARKS if len(table.comments) or layout.comments else ():
+    for mark in marks:
         if pc.any(pc.starts_with(table.columns[layout.ends[1]], mark)).as_py():
             for match in re.finditer(rb"^ *%b[^\s#%%]" % mark.encode(), text, re.M):
                 line = text.count(b"\n", 0, match.start()) + 1

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from qnet._checks import check_memory
+from qnet.graph._doubts import line_text
 from qnet.graph._layout import first_lines
 from qnet.graph._table import WHITESPACE, split_table
 from qnet.graph.convert import Reduced, from_igraph, from_matrix
@@ -47,6 +48,7 @@ def read_matrix_market(text: bytes) -> Reduced:
 
     banner = re.match(rb"\s*%+\s*MatrixMarket(.*)", text, re.I)
     kind = banner[1].lower() if banner else b" matrix coordinate pattern general"
+    kind = kind.replace(b"integer", b"real")  # The parser would cut 0.5 to 0, and so to no link.
     line, size = size_line(text)
     dense = b"array" in kind
     if len(size) != 3 - dense or not all(map(str.isdecimal, size)) or size[0] != size[1]:
@@ -61,6 +63,8 @@ def read_matrix_market(text: bytes) -> Reduced:
         raise ValueError(f"the file is cut off: it is too short for the size in line {line}")
     # The parser counts lines from its banner, so blank lines stand in for what came before.
     body = text.split(b"\n", line - 1)[-1]
+    if b"," in body:
+        raise ValueError("its entries hold commas; Matrix Market needs spaces and decimal points")
     mended = b"%%MatrixMarket" + kind + b"\n" + b"%\n" * (line - 2) + body + b"\n"
     try:
         matrix = sparse.coo_array(matrix_io.mmread(io.BytesIO(mended), spmatrix=False))
@@ -94,18 +98,35 @@ def _parse(contents: bytes, reader: str) -> Any:
 def _as_labels(values: list[Any]) -> list[str | None]:
     """Return names as text. igraph holds whole numbers as floats, and a missing name as ""."""
     return [
-        f"{value:.17g}" if isinstance(value, float) else str(value) if value else None
+        repr(value).removesuffix(".0") if isinstance(value, float) else str(value or "") or None
         for value in values
     ]
+
+
+def _pajek_network(text: bytes) -> bytes:
+    """Return the network as igraph needs it, which stops in silence at a line it does not know."""
+    text = re.sub(rb"\n[ \t]+", b"\n", b"\n" + text.rstrip() + b"\n")
+    text = re.sub(rb"\n(?:[%#].*)?(?=\n)", b"\n%", text)
+    text = re.sub(rb"(?i)(\n\*[a-z]+)[ \t]+:\d.*", rb"\1", text)  # As in *Arcs :1 "likes"
+    network, *rest = re.split(rb"(?i)(?=\n\*(?:partition|vector|permutation|cluster))", text)
+    links = rb"(?i)\n\*(?:edges|arcs|matrix)"
+    if re.search(links, b"".join(rest)) or network.lower().count(b"*vertices") > 1:
+        raise ValueError("this Pajek file holds several networks, or links after a partition")
+    if not re.search(links, network):
+        raise ValueError("this Pajek file is cut off: it has no *Edges, *Arcs or *Matrix section")
+    network += b"\n" * bool(rest)
+    known = rb"[-\d.][\d.e+-]*\s|%|\*(?:network|vertices|edges|arcs|matrix)(?:list)?\s|\Z"
+    if odd := re.search(rb"(?i)\n(?!%b)" % known, network):
+        line = network.count(b"\n", 0, odd.end())
+        raise ValueError(f"line {line}, {line_text(network[1:], line)}, is not valid in Pajek")
+    return network[1:]
 
 
 def read_pajek(text: bytes) -> Reduced:
     """Read a Pajek network. A node with no name is labelled by its number."""
     if count := re.search(rb"^\s*\*vertices\s+(\d{1,100})", text, re.I | re.M):
         _check_announced(int(count[1]))
-    if not re.search(rb"^\s*\*(?:edges|arcs|matrix)", text, re.I | re.M):
-        raise ValueError("this Pajek file is cut off: it has no *Edges, *Arcs or *Matrix section")
-    peer = _parse(text + b"\n", "Pajek")
+    peer = _parse(_pajek_network(text), "Pajek")
     numbers = _counting_labels(peer.vcount())
     names = peer.vs["name"] if "name" in peer.vs.attributes() else numbers
     if "id" in peer.vs.attributes():  # igraph's older copy of the names
@@ -134,6 +155,8 @@ def read_gml(text: bytes) -> Reduced:
         valid = 0 < code < 0xD800 or 0xE000 <= code < 0x110000
         return spelled.get(code) or (chr(code).encode() if valid else match[0])
 
+    if len(re.findall(rb"\ngraph\s*\[", b"\n" + text)) > 1:
+        raise ValueError("this GML file holds several graphs")
     return _labelled(
         _parse(re.sub(rb"&#(\d{1,7});", character, text), "GML"), ["label", "name", "id"]
     )
@@ -159,10 +182,15 @@ def read_graphml(contents: bytes) -> Reduced:
         labels = ["" if name == note["empty"] else name for name in peer.vs["id"]]
         data = {}
         for name, key, kind in note["data"]:
-            data[name] = np.array(peer.vs[key] if labels else [], object).astype(kind)
+            values = np.array(peer.vs[key] if labels else [], object)
+            data[name] = values.astype(kind)
+            if data[name].dtype.kind in "biu" and (data[name] != values.astype(float)).any():
+                raise ValueError
     except (KeyError, TypeError, ValueError):  # Another program has changed the attributes.
         return _labelled(peer, ["id"])
     graph, notes = from_igraph(peer, [])
+    known = {"id", *(key for _, key, _ in note["data"])}
+    data |= {key: values for key, values in graph.node_data.items() if key not in known}
     numbered = note.get("numbered") and labels == [str(node) for node in range(graph.n)]
     return Graph(graph.edges, graph.n, labels=None if numbered else labels, node_data=data), notes
 

@@ -33,7 +33,6 @@ class Table:
 
     columns: dict[int, Any]
     lines: Integers
-    comments: Integers
 
     def keep(self, mask: NDArray[np.bool_]) -> None:
         """Drop the rows where `mask` is false."""
@@ -140,7 +139,7 @@ def _regular_table(text: bytes, separator: str, places: Collection[int], line: i
     if quoted and any(pc.any(pc.starts_with(field, " ")).as_py() for field in fields):
         return None
     columns = {place: fields[place] for place in places if place < len(fields)}
-    return Table(columns, np.arange(line, line + rows, dtype=np.int32), np.empty(0, np.int32))
+    return Table(columns, np.arange(line, line + rows, dtype=np.int32))
 
 
 def _holds(column: Any, pattern: str) -> bool:
@@ -150,7 +149,7 @@ def _holds(column: Any, pattern: str) -> bool:
 def _ragged_table(text: bytes, separator: str, places: Collection[int], line: int) -> Table:
     """Split any lines: with Arrow, unless there are quotes, which need the slower `csv`."""
     parts: dict[int, list[Any]] = {place: [] for place in places}
-    numbers, comments = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    numbers = [np.empty(0, np.int32)]
     blocks = _quoted_blocks if b'"' in text else _plain_blocks
     with progress("reading", None, "line") as bar:
         for fields, lines, is_comment in blocks(text, separator, line):
@@ -160,10 +159,9 @@ def _ragged_table(text: bytes, separator: str, places: Collection[int], line: in
                 column = fields.values.take(pa.array(starts + place, mask=widths <= place))
                 part.append(column.fill_null("") if column.null_count else column)
             numbers.append(lines[~is_comment])
-            comments.append(lines[is_comment])
             bar.update(len(lines))
     columns = {place: pa.chunked_array(part, pa.string()) for place, part in parts.items()}
-    return Table(columns, np.concatenate(numbers), np.concatenate(comments))
+    return Table(columns, np.concatenate(numbers))
 
 
 def split_table(

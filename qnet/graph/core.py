@@ -24,6 +24,8 @@ def link_keys(edges: Integers) -> NDArray[np.int64]:
 
 
 def _plain_labels(labels: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    if isinstance(labels, set | frozenset | dict):
+        raise TypeError(f"labels must be a list in the nodes' order, not a {type(labels).__name__}")
     try:
         names = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
         hash(names)

@@ -39,6 +39,8 @@ _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".xz": partial(lzma.open, mode="wb"),
 }
 _ROWS = 2**18
+# Ctrl-C waits for a write, and xz is slow.
+_WRITE_BYTES = 2**18
 # Labels that the reader could take for a header or a footer.
 _READER_WORDS = r"(?i)^(?:source|target|(?:grand )?totals?|sum)$"
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
@@ -66,7 +68,8 @@ def write_graph(graph: GraphLike, path: PathLike) -> None:
     compress: Callable[..., Any] = _COMPRESSORS.get(Path(path).suffix.lower(), lambda file: file)
     with atomic_path(path) as temporary, temporary.open("wb") as file, compress(file) as stream:
         for piece in pieces:
-            stream.write(piece)
+            for start in range(0, len(piece), _WRITE_BYTES):
+                stream.write(piece[start : start + _WRITE_BYTES])
 
 
 def check_suffix(path: PathLike) -> str:

@@ -67,3 +67,9 @@ def test_squares_of_degrees_do_not_wrap():
 def test_bad_input_is_named(edges, options, error, message):
     with pytest.raises(error, match=message):
         Graph(edges, **options)
+
+
+@pytest.mark.parametrize("labels", [{"a", "b"}, {0: "a", 1: "b"}])
+def test_labels_that_are_not_in_an_order_are_refused(labels):
+    with pytest.raises(TypeError, match="labels must be a list"):
+        Graph([(0, 1)], labels=labels)

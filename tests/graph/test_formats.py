@@ -99,6 +99,11 @@ def test_mercator_coordinates_are_matched_by_label(saved):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
+        ("a.net", "*Vertices 3\n*Edges\n1 2\nmore\n2 3\n", "line 4, 'more'"),
+        ("a.net", "*Vertices 3\n*Edges\n1,2\n", "line 3, '1,2'"),
+        ("a.net", "*Vertices 2\n*Partition a\n*Vertices 2\n1\n1\n*Edges\n1 2\n", "partition"),
+        ("a.gml", "graph [ node [ id 0 ] ]\n" * 2, "several graphs"),
+        ("a.mtx", f"{BANNER.replace('pattern', 'real')}4 4 1\n2 1 0,5\n", "commas"),
         ("a.mtx", BANNER + ENTRIES, "line 2.*size line"),
         ("a.mtx", f"{BANNER}4 5 2\n{ENTRIES}", "square"),
         ("a.mtx", f"{BANNER}4 4 3\n{ENTRIES}", "cut off"),
@@ -126,3 +131,31 @@ def test_columns_are_only_for_edge_lists(tmp_path):
     igraph.Graph.Ring(3).write_gml(str(tmp_path / "a.gml"))
     with pytest.raises(ValueError, match="columns is for edge lists"):
         read_graph(tmp_path / "a.gml", (0, 1))
+
+
+@pytest.mark.filterwarnings("ignore::qnet.ReductionWarning")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "*Vertices 4\n\n*Edges\n2 1\n \n\n3 2\n\n",
+        "\n% remark\n\n*Vertices 4\n1 1\n\n2 2\n*Arcs\n\n*Edges\n\n2 1\n3 2",
+        "*Vertices 4\n*Edges\n2 1\n  % a\n# b\n3 2\n\n*Vector x\n*Vertices 4\n1\n1\n1\n1\n",
+        " *Vertices 4\n *Edges\n 2 1\n\t*Arcs\n 3 2\n",
+        '*Vertices 4\n*Arcs :1 "likes"\n2 1\n*Arcs :2 "helps"\n3 2\n',
+    ],
+)
+def test_pajek_is_read_past_blank_lines_and_relations(saved, text):
+    assert read_graph(saved("a.net", text)) == PATH
+    with pytest.raises(ValueError, match="several networks"):
+        read_graph(saved("a.paj", f"*Network a\n{text}\n" * 2))
+
+
+def test_a_fraction_in_a_matrix_of_integers_is_a_link(saved):
+    text = f"{BANNER.replace('pattern', 'integer')}4 4 2\n2 1 0.5\n3 2 1\n"
+    with pytest.warns(ReductionWarning, match="ignored weights"):
+        assert read_graph(saved("a.mtx", text)) == PATH
+
+
+def test_a_number_as_a_gml_label_keeps_its_short_form(saved):
+    text = "graph [ node [ id 0 label 0.1 ] node [ id 1 label 7 ] ]"
+    assert read_graph(saved("a.gml", text)).labels == ("0.1", "7")

@@ -208,7 +208,7 @@ def test_unnamed_columns_of_whole_numbers_never_give_the_wrong_graph(read, seed)
     assert n < 20 or read(text(links, weight, time)) == truth
 
 
-@pytest.mark.parametrize("links", [NUMBERS, WORDS])
+@pytest.mark.parametrize("links", [NUMBERS, WORDS, [*NUMBERS, ("0", "1")]])
 @pytest.mark.parametrize("names", [None, ["Quelle", "Ziel"]])
 def test_a_table_as_pandas_saves_it_by_default(read, links, names):
     assert read(pd.DataFrame(links, columns=names).to_csv()) == graph_of(links)
@@ -286,6 +286,8 @@ def tarred():
         ("1 -> 2\n2 -> 3\n", r"columns=\(0, 2\)"),
         ("1e+05,2\n2,100000\n", r"100000 and 1e\+05"),
         ("a,b\n#N/A,a\n", "line 2.*spreadsheet's error"),
+        ("source,target\n#DIV/0!,a\na,b\n", "line 2.*spreadsheet's error"),
+        ("#N/A,a\na,b\n", "line 1.*spreadsheet's error"),
         ("a,#b\n#b,c\n", "line 2.*comment or a link"),
         ("0,1\n" + listed(NUMBERS, "{},{}\n"), "line 1 may number the columns"),
         ("0,1\n" + listed(NUMBERS, "{},{}\n") + "0,1\n", "line 1 may number the columns"),
@@ -294,6 +296,8 @@ def tarred():
         ('name,friend\na,b\nb,"a, c"\nc,b\n', "line 3.*lists several nodes"),
         ("source,target\n1,2;3\n2,3\n3,1;2\n", "line 2.*lists several nodes"),
         ("source,target\na,b\n,c\n,d\nb,c\n,d\n", "line 3.*merged cells"),
+        ("Id,Label\n1,Ann\n2,Bob\n", "table of nodes"),
+        ("11\n" + listed(NUMBERS, "{} {}\n"), "line 1 may count the nodes"),
         ("c a path\np edge 3 2\ne 1 2\ne 2 3\n", "DIMACS"),
         ("source,target,nodes=3\n0,1,\n1,3,\n", "from 0 to 2"),
         ("1,2.0\n2,3.0\n", r"2 and 2\.0"),

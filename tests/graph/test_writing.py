@@ -70,6 +70,16 @@ def test_graphml_keeps_node_data_exactly(tmp_path):
     assert all(back.node_data[name].dtype == graph.node_data[name].dtype for name in data)
 
 
+def test_graphml_that_another_program_edited_keeps_the_edits(tmp_path):
+    path = tmp_path / "a.graphml"
+    for name in ("new", "count"):
+        write_graph(Graph([(0, 1)], node_data={"count": [1, 2]}), path)
+        peer = nx.read_graphml(path)
+        nx.set_node_attributes(peer, 0.5, name)
+        nx.write_graphml(peer, path)
+        assert read_graph(path).node_data[name].tolist() == [0.5, 0.5]
+
+
 def test_other_programs_read_the_same_links(tmp_path):
     graph = Graph([(2, 0), (1, 2), (3, 1)], labels=["a", "b", "c", "d"])
     for suffix in SUFFIXES:
@@ -105,6 +115,11 @@ def test_a_file_that_an_editor_saved_again_is_the_same_graph(tmp_path, labels):
     assert read_graph(path, ("source", "target")) == graph
     path.write_text(path.read_text().replace(",", ";").rstrip(), "utf-8-sig", newline="\r\n")
     assert read_graph(path) == graph
+
+
+def test_the_count_of_nodes_outlives_edits_to_the_header(tmp_path):
+    (tmp_path / "a.csv").write_text("My graph\nTarget, Source, nodes=5, note\n1, 3, , x\n")
+    assert read_graph(tmp_path / "a.csv") == Graph([(3, 1)], 5)
 
 
 def test_a_spreadsheet_runs_no_label(tmp_path):
