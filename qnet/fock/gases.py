@@ -4,6 +4,7 @@ Numbers and arrays give floats, without loading SymPy. A SymPy expression gives 
 """
 
 import functools
+import math
 import sys
 from collections.abc import Callable, Iterable
 from fractions import Fraction
@@ -14,28 +15,35 @@ import numpy as np
 from qnet._checks import check_beta, check_real, check_vector
 from qnet._types import Floats, Scalar
 from qnet._value import Value
-from qnet.fock.scalars import is_symbolic
+from qnet.fock.scalars import has_symbols, is_float, is_symbolic
 
 Law = Callable[[Any], Any]
 _UNDERFLOW = 1000.0  # x e^(−x) is 0 in floats from here on, where ∞ · 0 would be NaN.
 
 
-def _symbolic_law(quantity: str, sign: int, x: Scalar) -> Scalar:
-    """Derive a law from ln 𝒵 = ∓ln(1 ∓ e^(−x)), with `sign` +1 for bosons and −1 for fermions."""
+@functools.cache
+def _formulas(sign: int) -> tuple[Scalar, dict[str, Scalar]]:
+    """Derive the laws from ln 𝒵 = ∓ln(1 ∓ e^(−y)), with `sign` +1 for bosons, −1 for fermions."""
     import sympy
 
     y = sympy.Dummy(positive=sign > 0 or None, real=True)
     log_partition = -sign * sympy.log(1 - sign * sympy.exp(-y))
     occupation = 1 / (sympy.exp(y) - sign)
-    law = {
+    return y, {
         "log_partition": log_partition,
         "occupation": occupation,
         "entropy": log_partition + y * occupation,
         "variance": occupation * (1 + sign * occupation),
-    }[quantity]
+    }
+
+
+def _symbolic_law(quantity: str, sign: int, x: Scalar) -> Scalar:
+    y, laws = _formulas(sign)
+    if sign < 0 and quantity in ("entropy", "variance") and x.is_negative:
+        x = -x  # These are even, and on this side their terms do not cancel.
     if x.is_infinite or (sign > 0 and x.is_zero):
-        return sympy.limit(law, y, x)
-    return law.subs(y, x)
+        return laws[quantity].limit(y, x)
+    return laws[quantity].xreplace({y: x})
 
 
 def _law(numeric: Callable[[Floats], Any]) -> Law:
@@ -116,7 +124,7 @@ def bose_variance(x: Floats) -> Any:
 
 def _as_list(name: str, values: Any) -> Any:
     if isinstance(values, np.ndarray) and values.dtype != object:
-        return values
+        return values if values.ndim else _as_list(name, values.item())
     if not isinstance(values, Iterable) or isinstance(values, str | dict | set):
         raise TypeError(f"{name} must be a sequence of real numbers")
     return list(values)
@@ -128,6 +136,22 @@ def _exact(name: str, value: Any, check: Callable[[str, Any], object] = check_re
     if not (is_symbolic(value) and value.free_symbols):
         check(name, value)
     return sympy.sympify(value, strict=True)
+
+
+def _is_rounded(value: Any) -> bool:
+    if is_symbolic(value):
+        return is_float(value)
+    return isinstance(value, float | np.floating) and math.isfinite(value)
+
+
+def _stays_exact(groups: list[Any]) -> bool:
+    """Tell whether the arguments hold a symbol, or else an exact value and no finite float."""
+    given = [value for group in groups if isinstance(group, list) for value in group]
+    expressions = [value for value in given if type(value) is Fraction or is_symbolic(value)]
+    if not expressions or any(map(has_symbols, expressions)):
+        return bool(expressions)
+    values = (value for group in groups for value in group)
+    return not any(map(_is_rounded, values))
 
 
 class IdealGas(Value):
@@ -154,9 +178,7 @@ class IdealGas(Value):
         counts = _as_list("degeneracies", degeneracies)
         if len(counts) != len(energies):
             raise ValueError(f"degeneracies must have {len(energies)} values, not {len(counts)}")
-        groups = [[beta, chemical_potential], energies, counts]
-        given = (value for group in groups if isinstance(group, list) for value in group)
-        if any(isinstance(value, Fraction) or is_symbolic(value) for value in given):
+        if _stays_exact([[beta, chemical_potential], energies, counts]):
             self._set(
                 levels=tuple(_exact("levels", value) for value in energies),
                 degeneracies=tuple(_exact("degeneracies", value) for value in counts),
@@ -231,7 +253,8 @@ class IdealGas(Value):
 class FermiGas(IdealGas):
     """An ideal Fermi gas, with ⟨n⟩ = 1 / (e^(β(ε − μ)) + 1).
 
-    Results are SymPy expressions if any argument is a Fraction or a SymPy expression, else floats.
+    Results are SymPy expressions if an argument holds a symbol, or if one is a Fraction or a SymPy
+    number and none is a float. Otherwise they are floats.
 
     Parameters
     ----------

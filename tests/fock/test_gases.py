@@ -99,3 +99,14 @@ def test_floats_load_neither_sympy_nor_numba():
         "assert not {'sympy', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("level", [Fraction(1), sympy.Integer(-1)])
+def test_a_float_among_exact_arguments_loses_no_digits(level):
+    mixed, plain = (FermiGas([x], beta=40.0) for x in (level, float(level)))
+    assert (mixed.entropy(), mixed.log_partition()) == (plain.entropy(), plain.log_partition())
+
+
+def test_exact_entropy_of_a_deep_level_does_not_cancel():
+    below, above = (FermiGas([Fraction(x)], beta=500).entropy() for x in (-1, 1))
+    assert below == above
