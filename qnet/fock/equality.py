@@ -1,4 +1,4 @@
-"""Deciding whether an operator is zero.
+"""Deciding whether an operator is zero, and hashing it to match.
 
 A polynomial's form is unique, so its coefficients tell. Functions of the occupations, and
 projectors on long finite ladders, can hide a zero. There each mode concerned is given each of its
@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from qnet._types import Scalar
-from qnet.fock import functions, polynomials
+from qnet.fock import functions, polynomials, scalars
+from qnet.fock.action import EMPTY, Action
 from qnet.fock.factors import NO_LEVEL, Factor, is_redundant, span
 from qnet.fock.functions import Parts
 from qnet.fock.keys import ModeKey
@@ -96,3 +97,19 @@ def piece_vanishes(shifts: Shifts, whole: Parts, negligible: Callable[[Scalar], 
 def vanishes(parts: Parts, negligible: Callable[[Scalar], bool]) -> bool:
     """Tell whether every matrix element is zero, given a test for coefficients."""
     return all(piece_vanishes(*item, negligible) for item in by_shifts(parts).items())
+
+
+def vacuum_expectation(parts: Parts) -> Scalar:
+    return Action(by_shifts(parts).get((), {}))({EMPTY: 1}).get(EMPTY, 0)
+
+
+def digest(parts: Parts) -> int:
+    """Hash what no rewriting changes: which shifts occur, or else the vacuum expectation."""
+    pieces = by_shifts(parts).items()
+    shifts = [s for s, piece in pieces if s and not piece_vanishes(s, piece, scalars.is_zero)]
+    if shifts:
+        return hash(frozenset(shifts))
+    try:
+        return hash(vacuum_expectation(parts))
+    except ValueError:
+        return 0

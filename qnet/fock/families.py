@@ -1,6 +1,7 @@
 """Mode families. Each kind of particle is defined here, once, by its ladder matrix elements."""
 
 import functools
+import numbers
 from collections.abc import Hashable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -111,6 +112,8 @@ class FlavoredOscillator(ModeFamily):
         number = check_real("flavor", flavor)
         simple = Fraction(number).limit_denominator(10**9)
         slope = simple if float(simple) == number else Fraction(number)
+        if isinstance(flavor, numbers.Rational):
+            slope = Fraction(int(flavor.numerator), int(flavor.denominator))
         if slope < 0 and slope.numerator != -1:
             raise ValueError(
                 f"flavor {flavor} would make the weight 1 + sν negative; "

@@ -7,6 +7,7 @@ f(n) d† = d† f(n + 1).
 
 import contextlib
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
@@ -193,6 +194,32 @@ def multiply(left: Parts, right: Parts) -> Parts:
         for right_functions, second in right.items()
         for moved, piece in _pass(left_functions, second)
     )
+
+
+def divide(parts: Parts, divisor: Scalar) -> Parts:
+    if type(divisor) in scalars.INEXACT and divisor:  # x · (1/x) need not round to 1.
+        return {
+            functions: {key: scalars.divide(value, divisor) for key, value in polynomial.items()}
+            for functions, polynomial in parts.items()
+        }
+    return multiply(parts, {NO_FUNCTIONS: {(): scalars.as_scalar(scalars.divide(1, divisor))}})
+
+
+def power(parts: Parts, exponent: int) -> Parts:
+    if exponent < 2:
+        return parts if exponent else {NO_FUNCTIONS: {(): 1}}
+    if sum(map(len, parts.values())) <= 1:  # Squaring a long sum would cost more.
+        return multiply(power(multiply(parts, parts), exponent // 2), power(parts, exponent % 2))
+    if any(parts):
+        return functools.reduce(multiply, itertools.repeat(parts, exponent))
+    return add([(NO_FUNCTIONS, polynomials.power(parts[NO_FUNCTIONS], exponent))])
+
+
+def commutator(left: Parts, right: Parts) -> Parts:
+    if any(left) or any(right):
+        return add([*multiply(left, right).items(), *multiply(right, divide(left, -1)).items()])
+    terms = polynomials.commutator(left.get(NO_FUNCTIONS, {}), right.get(NO_FUNCTIONS, {}))
+    return add([(NO_FUNCTIONS, terms)])
 
 
 def adjoint(parts: Parts) -> Parts:

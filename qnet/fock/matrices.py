@@ -6,6 +6,7 @@ to compiled code in `kronecker`.
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,12 @@ from scipy import sparse
 from qnet._checks import check_memory
 from qnet._progress import chunks
 from qnet._types import Scalar
-from qnet.fock import scalars
+from qnet.fock import coverage, scalars
 from qnet.fock.action import Action, Products
 from qnet.fock.basis import ADVICE, Basis, count_fillings
 from qnet.fock.functions import evaluate
 from qnet.fock.operators import Operator
-from qnet.fock.polynomials import Polynomial, collect
+from qnet.fock.polynomials import Polynomial, collect, scale
 
 # Below this many states × terms, loading compiled code takes longer than the job.
 COMPILE_FROM = 5000
@@ -83,7 +84,11 @@ def _by_halves(operator: Operator, basis: Basis, cut: int) -> sparse.csr_array:
     for functions, polynomial in operator._parts.items():
         matrix = matrix_of(polynomial)
         for function in functions:
-            eigenvalues = matrix_of(dict(function.argument)).diagonal()[matrix.indices]
+            # Whole numbers add up without rounding, which a step or a pole would magnify.
+            argument = dict(function.argument)
+            common = math.lcm(*[x.denominator for x in argument.values() if type(x) is Fraction])
+            common = common if common < 2**53 else 1
+            eigenvalues = matrix_of(scale(argument, common)).diagonal()[matrix.indices] / common
             distinct, which = np.unique(eigenvalues, return_inverse=True)
             values = [scalars.to_number(evaluate(function, x)) for x in distinct.tolist()]
             matrix.data = matrix.data * np.array(values)[which]
@@ -92,8 +97,14 @@ def _by_halves(operator: Operator, basis: Basis, cut: int) -> sparse.csr_array:
     return sum(matrices[1:], matrices[0])
 
 
-def sparse_matrix(operator: Operator, basis: Basis) -> sparse.csr_array:
+def _require(operator: Operator, basis: Basis) -> None:
     basis.require(operator)
+    if operator._coverage:
+        coverage.check(operator._coverage, coverage.by_scope(basis.keys))
+
+
+def sparse_matrix(operator: Operator, basis: Basis) -> sparse.csr_array:
+    _require(operator, basis)
     basis.reserve(8)
     cut = _split_point(basis) if basis.dimension * len(operator) >= COMPILE_FROM else None
     if cut is not None:
@@ -111,6 +122,6 @@ def sparse_matrix(operator: Operator, basis: Basis) -> sparse.csr_array:
 def exact_matrix(operator: Operator, basis: Basis) -> Any:
     import sympy
 
-    basis.require(operator)
+    _require(operator, basis)
     entries = collect(((i, j), value) for i, j, value in _entries(operator._action, basis, 1))
     return sympy.ImmutableSparseMatrix(basis.dimension, basis.dimension, entries)

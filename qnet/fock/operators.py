@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, overload
 
-from qnet._checks import check_count, check_real, check_type
+from qnet._checks import check_count, check_type
 from qnet._types import Scalar
 from qnet._value import Value
-from qnet.fock import equality, functions, polynomials, printing, scalars
-from qnet.fock.action import EMPTY, Action
+from qnet.fock import coverage, equality, functions, polynomials, printing, scalars
+from qnet.fock.action import Action
 from qnet.fock.factors import Factor, displace
 from qnet.fock.families import ModeFamily
 from qnet.fock.functions import NO_FUNCTIONS, Parts
@@ -24,10 +24,21 @@ Cutoff: TypeAlias = "int | Mapping[ModeFamily | Operator, int] | None"
 Particles: TypeAlias = int | Mapping[ModeFamily, int] | None
 
 
-def _operator(parts: Parts, families: Families) -> "Operator":
+def _operator(parts: Parts, *sources: "Operator") -> "Operator":
+    """Return the operator with these terms, which were worked out from `sources`."""
     operator = object.__new__(Operator)
+    families: Families = {}
+    for source in sources:
+        families = merge_families(families, source._families)
     operator.__dict__.update(_parts=parts, _families=families)
+    if coverages := [source._coverage for source in sources if source._coverage]:
+        operator.__dict__["_coverage"] = coverage.merge(coverages)
     return operator
+
+
+def _check_product(left: "Operator", right: "Operator") -> None:
+    coverage.check_moved(left._coverage, right._parts, 1)
+    coverage.check_moved(right._coverage, left._parts, -1)  # As the adjoint needs.
 
 
 def _binary(
@@ -52,14 +63,15 @@ class Operator(Value):
     exact, and small ones stay. ``==`` is equality in the algebra; `isclose` is for floats.
     """
 
-    _fields: ClassVar[tuple[str, ...]] = ("_parts", "_families")
+    _fields: ClassVar[tuple[str, ...]] = ("_parts", "_families", "_coverage")
     __array_ufunc__ = None  # So that a NumPy scalar leaves the product to this class.
     _parts: Parts
     _families: Families
+    _coverage: coverage.Coverage = {}  # noqa: RUF012 (never changed)
 
     def __init__(self, value: "Scalar | Operator" = 0) -> None:
         if isinstance(value, Operator):
-            self.__dict__.update(_parts=value._parts, _families=value._families)
+            self.__dict__.update({name: getattr(value, name) for name in Operator._fields})
         else:
             value = scalars.as_scalar(value)
             self.__dict__.update(_parts={NO_FUNCTIONS: {(): value}} if value else {}, _families={})
@@ -68,10 +80,7 @@ class Operator(Value):
     def sum(operators: Iterable["Operator | Scalar"]) -> "Operator":
         """Add many operators in linear time, where the built-in `sum` copies at every step."""
         terms = [item if isinstance(item, Operator) else Operator(item) for item in operators]
-        families: Families = {}
-        for term in terms:
-            families = merge_families(families, term._families)
-        return _operator(functions.add(p for term in terms for p in term._parts.items()), families)
+        return _operator(functions.add(p for term in terms for p in term._parts.items()), *terms)
 
     @_binary
     def __add__(self, other: "Operator") -> "Operator":
@@ -99,8 +108,8 @@ class Operator(Value):
     def __mul__(self, other: "Operator | Fraction | complex") -> "Operator": ...
     @_binary  # type: ignore[misc]
     def __mul__(self, other: "Operator") -> "Operator":
-        families = merge_families(self._families, other._families)
-        return _operator(functions.multiply(self._parts, other._parts), families)
+        _check_product(self, other)
+        return _operator(functions.multiply(self._parts, other._parts), self, other)
 
     @_binary
     def __rmul__(self, other: "Operator") -> "Operator":
@@ -109,7 +118,7 @@ class Operator(Value):
     def __truediv__(self, divisor: Scalar) -> "Operator":
         if not scalars.is_scalar(divisor):
             return NotImplemented
-        return self * Operator(scalars.divide(1, scalars.as_scalar(divisor)))
+        return _operator(functions.divide(self._parts, scalars.as_scalar(divisor)), self)
 
     def __pow__(self, exponent: Scalar) -> "Operator":
         """Return a power. Only a diagonal operator has negative, fractional or symbolic ones."""
@@ -118,17 +127,16 @@ class Operator(Value):
             power = int(power)
         if type(power) is not int or power < 0:
             return self.apply_function(lambda x: x**power)
-        result, factor = Operator(1), self
-        while power:
-            if len(factor) <= 1 and power % 2 == 0:  # Squaring a long sum would cost more.
-                factor, power = factor * factor, power // 2
-            else:
-                result, power = result * factor, power - 1
-        return result
+        _check_product(self, self)
+        return _operator(functions.power(self._parts, power), self)
+
+    def __rpow__(self, base: Scalar) -> "Operator":
+        base = scalars.as_scalar(base, "the base")
+        return self.apply_function(lambda x: base**x)
 
     def dag(self) -> "Operator":
         """Return the adjoint. A symbol is conjugated unless it was declared real."""
-        return _operator(functions.adjoint(self._parts), self._families)
+        return _operator(functions.adjoint(self._parts), self)
 
     def apply_function(self, function: Callable[[Scalar], Scalar]) -> "Operator":
         """Return a function of a diagonal operator, as in ``(-beta * H).apply_function(exp)``.
@@ -143,22 +151,21 @@ class Operator(Value):
                 f"powers, and {self} is not one"
             )
         part = functions.attach({(): 1}, [functions.trace(function, argument)])
-        return _operator(functions.add([part]), self._families)
+        return _operator(functions.add([part]), self)
 
     def subs(self, *substitutions: Any) -> "Operator":
         """Replace symbols, all at once: ``subs(symbol, value)`` or ``subs({symbol: value})``."""
-        values = as_substitutions(substitutions)
-        return _operator(functions.substitute(self._parts, values), self._families)
+        values = scalars.as_substitutions(substitutions)
+        return _operator(functions.substitute(self._parts, values), self)
 
     def chop(self, tolerance: float = 1e-12) -> "Operator":
         """Drop the terms whose coefficient is a number no larger in size than `tolerance`."""
-        parts = ((key, chopped(terms, tolerance)) for key, terms in self._parts.items())
-        return _operator(functions.add(parts), self._families)
+        parts = ((key, scalars.chopped(terms, tolerance)) for key, terms in self._parts.items())
+        return _operator(functions.add(parts), self)
 
     def vacuum_expectation(self) -> Scalar:
         """Return ⟨0| operator |0⟩."""
-        diagonal = equality.by_shifts(self._parts).get((), {})
-        return Action(diagonal)({EMPTY: 1}).get(EMPTY, 0)
+        return equality.vacuum_expectation(self._parts)
 
     @functools.cached_property
     def _keys(self) -> list[ModeKey]:
@@ -180,7 +187,7 @@ class Operator(Value):
     def terms(self) -> list[tuple[Scalar, "Operator"]]:
         """Return the pairs (coefficient, product) that the operator is the sum of, as printed."""
         return [
-            (scalars.times(value, sign), _operator({attached: {monomial: sign}}, self._families))
+            (scalars.times(value, sign), _operator({attached: {monomial: sign}}, self))
             for attached, monomial, value in printing.ordered_terms(self._parts)
             for sign in [printing.normal_order(monomial)[0]]
         ]
@@ -205,15 +212,7 @@ class Operator(Value):
 
     @functools.cached_property
     def _hash(self) -> int:
-        """Hash what no rewriting changes: which shifts occur, or else the vacuum expectation."""
-        pieces = equality.by_shifts(self._parts).items()
-        shifts = [s for s, p in pieces if s and not equality.piece_vanishes(s, p, scalars.is_zero)]
-        if shifts:
-            return hash(frozenset(shifts))
-        try:
-            return hash(self.vacuum_expectation())
-        except ValueError:
-            return 0
+        return equality.digest(self._parts)
 
     def __hash__(self) -> int:
         return self._hash
@@ -224,7 +223,8 @@ class Operator(Value):
         """Tell whether all coefficients agree within atol + rtol × the largest of them."""
         sides = (self, Operator(other))
         values = (x for side in sides for terms in side._parts.values() for x in terms.values())
-        return equality.vanishes((sides[0] - sides[1])._parts, negligible(values, rtol, atol))
+        small = scalars.negligible(values, rtol, atol)
+        return equality.vanishes((sides[0] - sides[1])._parts, small)
 
     def to_sparse(
         self, modes: Iterable["Operator"], *, cutoff: Cutoff = None, particles: Particles = None
@@ -361,36 +361,12 @@ def mode_keys(modes: Any) -> list[ModeKey]:
     return keys
 
 
-def as_substitutions(arguments: tuple[Any, ...]) -> dict[Any, Any]:
-    if len(arguments) not in (1, 2):
-        raise TypeError("subs takes a symbol and its value, or a dict of them")
-    return dict([arguments] if len(arguments) == 2 else arguments[0])
-
-
-def chopped(terms: dict[Any, Scalar], tolerance: float) -> dict[Any, Scalar]:
-    limit = check_real("tolerance", tolerance, minimum=0)
-    return {
-        key: value
-        for key, value in terms.items()
-        if scalars.has_symbols(value) or scalars.magnitude(value) > limit
-    }
-
-
-def negligible(values: Iterable[Scalar], rtol: float, atol: float) -> Callable[[Scalar], bool]:
-    """Return the test for differences that are small beside `values`."""
-    largest = max(map(scalars.magnitude, values), default=0)
-    limit = check_real("atol", atol, minimum=0) + check_real("rtol", rtol, minimum=0) * largest
-    return lambda value: bool(scalars.magnitude(value) <= limit) or scalars.is_zero(value)
-
-
 def commutator(left: Operator | Scalar, right: Operator | Scalar) -> Operator:
     """Return [left, right] = left right − right left."""
     first, second = Operator(left), Operator(right)
-    if any(first._parts) or any(second._parts):
-        return first * second - second * first
-    terms = polynomials.commutator(*(side._parts.get(NO_FUNCTIONS, {}) for side in (first, second)))
-    families = merge_families(first._families, second._families)
-    return _operator(functions.add([(NO_FUNCTIONS, terms)]), families)
+    _check_product(first, second)
+    _check_product(second, first)
+    return _operator(functions.commutator(first._parts, second._parts), first, second)
 
 
 def anticommutator(left: Operator | Scalar, right: Operator | Scalar) -> Operator:
@@ -403,17 +379,20 @@ def number(mode: Operator) -> Operator:
     return number_products([([mode_key(mode)], 1)])
 
 
-def number_products(terms: Iterable[tuple[Iterable[ModeKey], Scalar]]) -> Operator:
+def number_products(
+    terms: Iterable[tuple[Iterable[ModeKey], Scalar]], covered: coverage.Coverage | None = None
+) -> Operator:
     """Return Σ coefficient × Π n, given the pairs (different modes, coefficient)."""
     polynomial = polynomials.collect(
         (tuple([Factor(key, 0, 1) for key in sorted(keys)]), value) for keys, value in terms
     )
     families = families_of((factor.mode for monomial in polynomial for factor in monomial), {})
-    return _operator(functions.add([(NO_FUNCTIONS, polynomial)]), families)
+    parts = functions.add([(NO_FUNCTIONS, polynomial)])
+    return Operator._trusted(_parts=parts, _families=families, _coverage=covered or {})
 
 
 def projector(mode: Operator, occupation: int) -> Operator:
     """Return |ν⟩⟨ν|, the projector on one occupation of a mode."""
     key = mode_key(mode)
     terms = displace(Factor(key, 0, 0, check_count("occupation", occupation)), 0)
-    return _operator(functions.add([(NO_FUNCTIONS, dict(terms))]), mode._families)
+    return _operator(functions.add([(NO_FUNCTIONS, dict(terms))]), mode)

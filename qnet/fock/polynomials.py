@@ -4,6 +4,7 @@ The structure of a product is worked out on plain numbers. Fractions are first s
 and symbols are set aside, so that every kind of coefficient takes the same fast loop.
 """
 
+import contextlib
 import functools
 import math
 from collections import defaultdict
@@ -18,11 +19,13 @@ from qnet.fock.keys import ModeKey
 K = TypeVar("K", bound=Hashable)
 Polynomial: TypeAlias = dict[Monomial, Scalar]
 Shifts: TypeAlias = tuple[tuple[ModeKey, int], ...]
+_Layers: TypeAlias = dict[Scalar, Any]  # By symbolic factor, terms with plain numbers.
 
 # Packing pays from this many pairs of terms. With more modes the packed integers' hashes collide.
 _PACK_FROM_PAIRS = 48
 _PACK_UP_TO_MODES = 128
 _OSCILLATOR_BITS = 28
+_LONGEST_RUN = 5
 
 
 def collect(
@@ -106,8 +109,12 @@ class _Plain:
     def pack(self, terms: Polynomial) -> Any:
         return terms.items()
 
-    def unpack(self, code: Any) -> Monomial:
-        return code  # type: ignore[no-any-return]
+    def repack(self, codes: dict[Any, Scalar]) -> Any:
+        """Make the output of `accumulate` ready to be its input."""
+        return [term for term in codes.items() if term[1]]
+
+    def unpack(self, codes: dict[Any, Scalar]) -> Polynomial:
+        return {code: value for code, value in codes.items() if value}
 
     def accumulate(self, left: Any, right: Any, out: dict[Any, Scalar]) -> None:
         for second, y in right:
@@ -135,6 +142,7 @@ class _Packed(_Plain):
         self.factors = _Table(self._enrol)
         self.monomials = _Table(self._decode)
         self.monomials[0] = ()
+        self.halves = _Table(lambda code: self.pack({self.monomials[code]: 1})[0])
         self.overlaps = _Table(self._overlap)
 
     def _enrol(self, factor: Factor) -> tuple[int, int, int, int]:
@@ -149,12 +157,8 @@ class _Packed(_Plain):
         )
 
     def _decode(self, code: int) -> Monomial:
-        factors: Monomial = ()
-        while code:
-            top = code & self.fields[self.mode_at[code.bit_length() - 1]][1]
-            factors = self.monomials[top] + factors
-            code ^= top
-        return factors
+        top = code & self.fields[self.mode_at[code.bit_length() - 1]][1]
+        return self.monomials[code ^ top] + self.monomials[top]  # type: ignore[no-any-return]
 
     def _overlap(self, codes: tuple[int, int]) -> list[tuple[int, Scalar]]:
         product = _merge(self.monomials[codes[0]], self.monomials[codes[1]])
@@ -173,9 +177,18 @@ class _Packed(_Plain):
             packed.append((code, support, odd, passed, value))
         return packed
 
-    def unpack(self, code: Any) -> Monomial:
-        lower = code & self.lower_half
-        return self.monomials[lower] + self.monomials[code ^ lower]  # type: ignore[no-any-return]
+    def repack(self, codes: dict[Any, Scalar]) -> Any:
+        halves, mask = self.halves, self.lower_half
+        return [
+            (code, low[1] | high[1], low[2] | high[2], low[3] ^ high[3], value)
+            for code, value in codes.items()
+            if value
+            for low, high in [(halves[code & mask], halves[code & ~mask])]
+        ]
+
+    def unpack(self, codes: dict[Any, Scalar]) -> Polynomial:
+        known, low, high = self.monomials, self.lower_half, ~self.lower_half
+        return {known[code & low] + known[code & high]: x for code, x in codes.items() if x}
 
     def accumulate(self, left: Any, right: Any, out: dict[Any, Scalar]) -> None:
         overlaps, get = self.overlaps, out.get
@@ -198,47 +211,51 @@ def _split(value: Scalar) -> list[tuple[Scalar, Scalar]]:
     return [(scalars.as_scalar(rest), scalars.as_scalar(factor)) for factor, rest in terms]
 
 
-def _layers(polynomial: Polynomial) -> tuple[dict[Scalar, Polynomial], int]:
-    """Write the polynomial as Σ symbol × layer / denominator, with plain numbers in the layers."""
+def _layers(polynomial: Polynomial, engine: _Plain, limit: float) -> tuple[_Layers, int]:
+    """Write the polynomial as Σ symbol × layer / denominator, with plain numbers in the layers.
+
+    Among floats, a number beyond `limit` or its reciprocal counts as a symbol.
+    """
     kinds = set(map(type, polynomial.values()))
     if kinds == {int}:
-        return {1: polynomial}, 1
+        return {1: engine.pack(polynomial)}, 1
+    exact, common = kinds.isdisjoint(scalars.INEXACT), 1
     layers: dict[Scalar, Polynomial] = defaultdict(dict)
     for monomial, value in polynomial.items():
         if type(value) not in scalars.NATIVE:
             for symbol, factor in _split(value):
                 layers[symbol][monomial] = factor
-        elif type(value) in scalars.INEXACT and not 1e-100 < abs(value) < 1e100:
-            layers[value][monomial] = 1  # Set aside, lest a product leave the range of floats.
-        else:
+        elif exact or 1 / limit < abs(value) < limit:
             layers[1][monomial] = value
-    if not kinds.isdisjoint(scalars.INEXACT):
-        return layers, 1
-    common = math.lcm(*{value.denominator for layer in layers.values() for value in layer.values()})
-    for layer in layers.values():
-        layer.update({key: x.numerator * (common // x.denominator) for key, x in layer.items()})
-    return layers, common
+        else:
+            layers[value][monomial] = 1
+    if exact:
+        common = math.lcm(*{x.denominator for layer in layers.values() for x in layer.values()})
+        for layer in layers.values():
+            layer.update({key: x.numerator * (common // x.denominator) for key, x in layer.items()})
+    return {symbol: engine.pack(layer) for symbol, layer in layers.items()}, common
 
 
-def multiply(left: Polynomial, right: Polynomial) -> Polynomial:
-    for constant, other in ((left, right), (right, left)):
-        if len(constant) == 1 and () in constant:
-            return scale(other, constant[()])
+def _product(left: Polynomial, right: Polynomial, repeats: int, limit: float) -> Polynomial:
     engine = _Plain()
-    if len(left) * len(right) >= _PACK_FROM_PAIRS:
+    if len(left) * len(right) ** repeats >= _PACK_FROM_PAIRS:
         modes = {factor.mode for side in (left, right) for monomial in side for factor in monomial}
         if len(modes) <= _PACK_UP_TO_MODES:
             engine = _Packed(modes)
-    (left_layers, left_scale), (right_layers, right_scale) = _layers(left), _layers(right)
-    packed = [(symbol, engine.pack(layer)) for symbol, layer in right_layers.items()]
-    products: dict[Scalar, dict[Any, Scalar]] = defaultdict(dict)
-    for left_symbol, layer in left_layers.items():
-        first = engine.pack(layer)
-        for right_symbol, second in packed:
-            engine.accumulate(first, second, products[scalars.times(left_symbol, right_symbol)])
-    unit = scalars.divide(1, left_scale * right_scale)
+    firsts, left_scale = _layers(left, engine, limit)
+    seconds, right_scale = _layers(right, engine, limit)
+    for remaining in reversed(range(repeats)):
+        products: _Layers = defaultdict(dict)
+        for left_symbol, first in firsts.items():
+            for right_symbol, second in seconds.items():
+                engine.accumulate(first, second, products[scalars.times(left_symbol, right_symbol)])
+        if remaining:
+            firsts = {symbol: engine.repack(layer) for symbol, layer in products.items()}
+    if not all(abs(sum(layer.values())) < math.inf for layer in products.values()):
+        raise OverflowError
+    unit = scalars.divide(1, left_scale * right_scale**repeats)
     if unit == 1 and list(products) == [1]:
-        return {engine.unpack(code): value for code, value in products[1].items() if value}
+        return engine.unpack(products[1])
     terms = []
     for symbol, layer in products.items():
         scaled = _Table(functools.partial(scalars.times, scalars.times(symbol, unit)))
@@ -247,7 +264,25 @@ def multiply(left: Polynomial, right: Polynomial) -> Polynomial:
             for code, value in layer.items()
             if value
         ]
-    return {engine.unpack(code): value for code, value in collect(terms).items()}
+    return engine.unpack(collect(terms))
+
+
+def multiply(left: Polynomial, right: Polynomial, repeats: int = 1) -> Polynomial:
+    """Return left × right^repeats."""
+    for constant, other in ((left, right), (right, left)):
+        if repeats == 1 and len(constant) == 1 and () in constant:
+            return scale(other, constant[()])
+    with contextlib.suppress(OverflowError):
+        return _product(left, right, repeats, 1e200 ** (1 / (repeats + 1)))
+    return scale(_product(left, right, repeats, 1), 1.0)  # The ladder weights outgrew floats.
+
+
+def power(base: Polynomial, exponent: int) -> Polynomial:
+    """Return a positive power, in runs that stay packed but let no like layers pile up."""
+    result = base
+    for done in range(1, exponent, _LONGEST_RUN):
+        result = multiply(result, base, min(_LONGEST_RUN, exponent - done))
+    return result
 
 
 def commutator(left: Polynomial, right: Polynomial) -> Polynomial:

@@ -78,8 +78,12 @@ class _Text:
             if max(abs(top), bottom) >= 10**_MAX_DIGITS:
                 digits, mark, exponent = f"{Context(prec=6).divide(top, bottom):g}".partition("e")
                 return digits + self.dots + mark + exponent
-        text = self.expression(value)
-        return self.bracket.format(text) if getattr(value, "is_Add", False) else text
+        if not getattr(value, "is_Add", False):
+            return self.expression(value)
+        if len(value.args) <= MAX_FACTORS:
+            return self.bracket.format(self.expression(value))
+        first = self.expression(value.func(*value.args[:MAX_TERMS]))
+        return self.bracket.format(f"{first} + {self.dots}")
 
     def function(self, function: Function) -> str:
         import sympy

@@ -11,10 +11,11 @@ import itertools
 import math
 import numbers
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
+from qnet._checks import check_real
 from qnet._types import Scalar
 
 INEXACT = (float, complex)
@@ -81,7 +82,12 @@ def to_number(value: Scalar) -> float | complex:
     if has_symbols(value):
         names = ", ".join(sorted(map(str, value.free_symbols)))
         raise ValueError(f"this needs numbers, so first give values to {names} with subs")
-    number = complex(value)
+    try:
+        number = complex(value)
+    except OverflowError:
+        number = complex(math.inf)
+    if cmath.isinf(number):
+        raise ValueError(f"{to_sympy(value).evalf(3)!s} is too large for a float")
     return number if number.imag else number.real
 
 
@@ -91,9 +97,9 @@ def _settle(value: Scalar) -> Scalar:
         return int(value.p) if value.q == 1 else Fraction(int(value.p), int(value.q))
     lead = value.args[0] if value.is_Add or value.is_Mul else value
     if lead.is_Float and lead._prec <= 53 and value.is_number:
-        number = to_number(value)
+        number = complex(value)
         if TINY < abs(number) < HUGE or value.is_zero:
-            return number
+            return number if number.imag else number.real
     return value
 
 
@@ -245,6 +251,9 @@ def divide(numerator: Scalar, denominator: Scalar) -> Scalar:
     if not denominator:
         raise ZeroDivisionError("division by zero")
     if type(denominator) in INEXACT and TINY < abs(denominator) < HUGE:
+        direct = type(numerator) in NATIVE and TINY < abs(numerator) < HUGE
+        if direct and TINY < abs(ratio := numerator / denominator) < HUGE:
+            return ratio
         return times(numerator, 1 / denominator)
     if type(denominator) in (int, Fraction):
         return times(numerator, reduced(1 / Fraction(denominator)))
@@ -270,6 +279,13 @@ def conjugate(value: Scalar) -> Scalar:
 @_remember
 def _symbolic_conjugate(value: Scalar) -> Scalar:
     return value if _surd(value) else _settle(_distribute(value.conjugate()))
+
+
+def as_substitutions(arguments: tuple[Any, ...]) -> dict[Any, Any]:
+    try:
+        return dict([arguments]) if len(arguments) != 1 else dict(arguments[0])
+    except (TypeError, ValueError):
+        raise TypeError("subs takes a symbol and its value, or a dict of them") from None
 
 
 def substitute(value: Scalar, values: Any) -> Scalar:
@@ -304,3 +320,15 @@ def magnitude(value: Scalar) -> Scalar:
 
     parts = (term.as_independent(*value.free_symbols)[0] for term in sympy.Add.make_args(value))
     return max(magnitude(_settle(part)) for part in parts)
+
+
+def chopped(terms: dict[Any, Scalar], tolerance: float) -> dict[Any, Scalar]:
+    limit = check_real("tolerance", tolerance, minimum=0)
+    return {key: x for key, x in terms.items() if has_symbols(x) or magnitude(x) > limit}
+
+
+def negligible(values: Iterable[Scalar], rtol: float, atol: float) -> Callable[[Scalar], bool]:
+    """Return the test for differences that are small beside `values`."""
+    largest = max(map(magnitude, values), default=0)
+    limit = check_real("atol", atol, minimum=0) + check_real("rtol", rtol, minimum=0) * largest
+    return lambda value: bool(magnitude(value) <= limit) or is_zero(value)

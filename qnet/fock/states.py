@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from qnet._checks import check_count, check_memory, check_type
 from qnet._random import as_generator
-from qnet._types import Integers, RandomSource, Scalar
+from qnet._types import Floats, Integers, RandomSource, Scalar
 from qnet._value import Value
-from qnet.fock import operators, printing, scalars
+from qnet.fock import coverage, printing, scalars
 from qnet.fock.action import EMPTY, Amplitudes, BasisState, Products, basis_state, occupations_of
 from qnet.fock.basis import Basis
 from qnet.fock.keys import Families, ModeKey, families_of, merge_families
@@ -99,12 +99,16 @@ class FockState(Value):
         if not isinstance(left, Operator):
             return self.__mul__(left)
         families = merge_families(self._families, left._families)
+        if left._coverage:
+            coverage.check(left._coverage, self._scopes)
         return FockState._trusted(_amplitudes=left._action(self._amplitudes), _families=families)
 
     def __truediv__(self, divisor: Scalar) -> Self:
         if not scalars.is_scalar(divisor):
             return NotImplemented
-        return self.__mul__(scalars.divide(1, scalars.as_scalar(divisor)))
+        if type(value := scalars.as_scalar(divisor)) in scalars.INEXACT and value:
+            return self._with(_mapped(lambda x: scalars.divide(x, value), self._amplitudes))
+        return self.__mul__(scalars.divide(1, value))
 
     def __len__(self) -> int:
         return len(self._amplitudes)
@@ -134,16 +138,16 @@ class FockState(Value):
             *self._amplitudes.values(),
             *check_type("other", other, FockState)._amplitudes.values(),
         }
-        return all(map(operators.negligible(values, rtol, atol), self._differences(other)))
+        return all(map(scalars.negligible(values, rtol, atol), self._differences(other)))
 
     def subs(self, *substitutions: Any) -> Self:
         """Replace symbols, all at once: ``subs(symbol, value)`` or ``subs({symbol: value})``."""
-        values = operators.as_substitutions(substitutions)
+        values = scalars.as_substitutions(substitutions)
         return self._with(_mapped(lambda x: scalars.substitute(x, values), self._amplitudes))
 
     def chop(self, tolerance: float = 1e-12) -> Self:
         """Drop the amplitudes that are numbers no larger in size than `tolerance`."""
-        return self._with(operators.chopped(self._amplitudes, tolerance))
+        return self._with(scalars.chopped(self._amplitudes, tolerance))
 
     @functools.cached_property
     def _keys(self) -> list[ModeKey]:
@@ -151,6 +155,10 @@ class FockState(Value):
         for fermions, oscillators in self._amplitudes:
             keys.update(fermions, dict(oscillators))
         return sorted(keys)
+
+    @functools.cached_property
+    def _scopes(self) -> coverage.Coverage:
+        return coverage.by_scope(self._keys)
 
     @property
     def modes(self) -> tuple[Mode, ...]:
@@ -213,7 +221,9 @@ class FockState(Value):
 
     def expect(self, operator: Operator | Scalar) -> Scalar:
         """Return ⟨ψ| operator |ψ⟩ / ⟨ψ|ψ⟩."""
-        return self._relative(self.inner(self.__rmul__(Operator(operator))))
+        # An operator keeps its index of terms from one call to the next, which a copy would lose.
+        observable = operator if isinstance(operator, Operator) else Operator(operator)
+        return self._relative(self.inner(self.__rmul__(observable)))
 
     def _born(self) -> dict[BasisState, Scalar]:
         self._relative(1)
@@ -245,7 +255,7 @@ class FockState(Value):
         outcomes = np.array(list(law), dtype=np.int64)
         size = check_count("size", size)
         check_memory(f"size={size}", 8.0 * size * (outcomes.shape[1] + 2))
-        return outcomes[draw(law.values(), size, rng)]
+        return outcomes[draw(cumulative(law.values()), size, rng)]
 
     def _where(self, condition: Callable[[BasisState], bool]) -> Self:
         return self._with({state: x for state, x in self._amplitudes.items() if condition(state)})
@@ -357,10 +367,18 @@ class FockState(Value):
         return f"${printing.LATEX.state(self._amplitudes)}$"
 
 
-def draw(probabilities: Iterable[Scalar], size: int, rng: RandomSource) -> Integers:
-    """Draw indices with these probabilities, which may be exact."""
-    law = np.real([scalars.to_number(probability) for probability in probabilities])
-    return as_generator(rng).choice(len(law), size, p=law / law.sum())
+def cumulative(probabilities: Iterable[Scalar]) -> Floats:
+    """Return the running sums of probabilities, which may be exact, as floats that end in 1."""
+    listed = list(probabilities)
+    distinct = {id(value): value for value in listed}
+    floats = {identity: scalars.to_number(value).real for identity, value in distinct.items()}
+    sums = np.cumsum([floats[id(value)] for value in listed])
+    return sums / sums[-1]  # type: ignore[no-any-return]
+
+
+def draw(sums: Floats, size: int, rng: RandomSource) -> Integers:
+    """Draw indices from a `cumulative` law."""
+    return sums.searchsorted(as_generator(rng).random(size), side="right")
 
 
 def vacuum() -> FockState:

@@ -11,14 +11,15 @@ import numpy as np
 
 from qnet._checks import check_count, check_type
 from qnet._progress import chunks
-from qnet._types import RandomSource, Scalar
+from qnet._types import Floats, RandomSource, Scalar
 from qnet.fock import scalars
 from qnet.fock.action import BasisState, occupations_of
+from qnet.fock.coverage import Coverage, Scope
 from qnet.fock.families import ModeFamily
 from qnet.fock.keys import ModeKey
-from qnet.fock.operators import Mode, Operator, as_substitutions, number, number_products
+from qnet.fock.operators import Mode, Operator, number, number_products
 from qnet.fock.printing import TEXT
-from qnet.fock.states import FockState, draw
+from qnet.fock.states import FockState, cumulative, draw
 from qnet.graph.core import Graph
 from qnet.growth.energies import FiniteEnergies
 from qnet.growth.history import History
@@ -34,6 +35,9 @@ class NetworkState(FockState):
     ``Fermion("c", symmetric=True)(i, j)``, and ``model.family(*face)`` counts the simplices glued
     to a face. Get a state from `Evolution.state` or `from_history`. An operator times a state is a
     plain `FockState`, which ``NetworkState(model, state)`` checks and reads as histories again.
+
+    The degree, curvature and energy operators list only the nodes, energies and faces of this
+    state. They raise an error on a state that has others which they would have to count.
 
     Attributes
     ----------
@@ -112,7 +116,7 @@ class NetworkState(FockState):
 
     def subs(self, *substitutions: Any) -> Self:
         """Replace symbols in the amplitudes and in the model."""
-        values, model = as_substitutions(substitutions), self.model
+        values, model = scalars.as_substitutions(substitutions), self.model
         if scalars.is_symbolic(model.beta):
             model = model.replace(beta=scalars.substitute(model.beta, values))
         if isinstance(model.energies, FiniteEnergies) and self._model_symbols:
@@ -138,9 +142,14 @@ class NetworkState(FockState):
             return self._amplitudes.get(self._encode(occupations), 0)
         return super().amplitude(occupations)
 
+    @functools.cached_property
+    def _sampler(self) -> tuple[list[BasisState], Floats]:
+        return list(self._law), cumulative(self._law.values())
+
     def sample_history(self, *, rng: RandomSource = None) -> History:
         """Draw a history by the Born rule."""
-        return self._decode(list(self._law)[draw(self._law.values(), 1, rng)[0]])
+        states, sums = self._sampler
+        return self._decode(states[draw(sums, 1, rng)[0]])
 
     def geometries(self) -> list[tuple[Graph, Scalar]]:
         """Return the pairs (graph, probability) of the unlabelled geometries, likeliest first.
@@ -180,22 +189,24 @@ class NetworkState(FockState):
     def _node(self, node: int) -> int:
         return check_count("node", node, maximum=self.n - 1)
 
-    def _modes(self, family: ModeFamily, nodes: Iterable[int] | None, size: int) -> list[Mode]:
-        chosen = set(range(self.n) if nodes is None else self._nodes("nodes", nodes))
-        own = (key for key in self._keys if key.family.name == family.name)
-        return [Mode._of(key) for key in own if not chosen.isdisjoint(key.labels[:size])]
+    def _modes(self, family: ModeFamily, nodes: Iterable[int] | None) -> list[Mode]:
+        scopes: list[Scope] = [(family.name,)]
+        if nodes is not None:
+            scopes = [(family.name, node) for node in self._nodes("nodes", nodes)]
+        keys = {key for scope in scopes for key in self._scopes.get(scope, ())}
+        return list(map(Mode._of, sorted(keys)))
 
     def node_modes(self, nodes: Iterable[int] | None = None) -> list[Mode]:
         """Return the state's modes b(i, ω) of these nodes, or of all."""
-        return self._modes(NODES, nodes, 1)
+        return self._modes(NODES, nodes)
 
     def link_modes(self, nodes: Iterable[int] | None = None) -> list[Mode]:
         """Return the state's modes c(i, j) of the links that touch these nodes, or of all."""
-        return self._modes(LINKS, nodes, 2)
+        return self._modes(LINKS, nodes)
 
     def face_modes(self, nodes: Iterable[int] | None = None) -> list[Mode]:
         """Return the state's modes d of the faces that touch these nodes, or of all."""
-        return self._modes(self.model.family, nodes, self.model.dimension)
+        return self._modes(self.model.family, nodes)
 
     def link(self, i: int, j: int) -> Operator:
         """Return c†c of two nodes, which is 1 if they are linked and 0 if not."""
@@ -204,8 +215,8 @@ class NetworkState(FockState):
     def degree(self, node: int) -> Operator:
         """Return the operator k = Σ_j c†c of a node, summed over the n nodes."""
         node = self._node(node)
-        others = (other for other in range(self.n) if other != node)
-        return number_products(([ModeKey(LINKS, (node, other))], 1) for other in others)
+        links = [ModeKey(LINKS, (node, other)) for other in range(self.n) if other != node]
+        return number_products((([key], 1) for key in links), {(LINKS.name, node): set(links)})
 
     def curvature(self, node: int) -> Operator:
         """Return the operator R = (4 − k)/6 of a node. For triangles only."""
@@ -217,21 +228,17 @@ class NetworkState(FockState):
         """Return the operator ν of a face, a link for triangles: the simplices glued to it."""
         return number(self.model.family(*self._nodes("face", face, self.model.dimension)))
 
-    @functools.cached_property
-    def _node_keys(self) -> list[list[ModeKey]]:
-        keys: list[list[ModeKey]] = [[] for _ in range(self.n)]
-        for key in self._keys:
-            if key.family.name == NODES.name:
-                keys[key.labels[0]].append(key)
-        return keys
+    def _covering(self, *scopes: Scope) -> Coverage:
+        return {scope: self._scopes.get(scope, frozenset()) for scope in scopes}
 
     def node_energy(self, node: int) -> Operator:
         """Return the operator Σ ω b†b of a node, over the energies that it has in this state."""
-        keys = self._node_keys[self._node(node)]
-        return number_products(([key], scalars.as_scalar(key.labels[1])) for key in keys)
+        covered = self._covering(scope := (NODES.name, self._node(node)))
+        terms = (([key], scalars.as_scalar(key.labels[1])) for key in sorted(covered[scope]))
+        return number_products(terms, covered)
 
     def _energy_terms(self, face: Iterable[int], others: list[ModeKey]) -> Iterable[Any]:
-        for keys in product(*(self._node_keys[node] for node in face)):
+        for keys in product(*(sorted(self._scopes.get((NODES.name, i), ())) for i in face)):
             energy = self.model.link_energy(*(key.labels[1] for key in keys))
             yield [*keys, *others], scalars.as_scalar(energy)
 
@@ -241,7 +248,8 @@ class NetworkState(FockState):
         It runs over the energies that the face's nodes have in this state.
         """
         nodes = self._nodes("face", face, self.model.dimension)
-        return number_products(self._energy_terms(nodes, encoding.link_keys(nodes)))
+        covered = self._covering(*[(NODES.name, node) for node in nodes])
+        return number_products(self._energy_terms(nodes, encoding.link_keys(nodes)), covered)
 
     def energy(self) -> Operator:
         """Return the total energy Σ ε ν, over the faces and energies that occur in this state.
@@ -249,14 +257,13 @@ class NetworkState(FockState):
         It is the energy in a history's path weight, W ∝ e^(−β Σ ε ν).
         """
         faces = (key for key in self._keys if key.family.name == self.model.family.name)
-        return number_products(
-            term for key in faces for term in self._energy_terms(key.labels, [key])
-        )
+        terms = (term for key in faces for term in self._energy_terms(key.labels, [key]))
+        return number_products(terms, self._covering((NODES.name,), (self.model.family.name,)))
 
     def _measure(self, outcome: Callable[[BasisState], Hashable], rng: RandomSource) -> Any:
         law = self._distribution(outcome)
         results: list[Any] = sorted(law)
-        result = results[draw(map(law.get, results), 1, rng)[0]]
+        result = results[draw(cumulative(map(law.get, results)), 1, rng)[0]]
         return result, self._where(lambda state: outcome(state) == result).normalized()
 
     def measure_energy(self, node: int, *, rng: RandomSource = None) -> tuple[Scalar, Self]:

@@ -125,3 +125,20 @@ def test_free_fermions_on_a_chain(sites, particles):
 def test_mistakes_are_named(build, error, words):
     with pytest.raises(error, match=words):
         build()
+
+
+@pytest.mark.parametrize("size", [3, 13])
+def test_a_step_function_sees_exact_eigenvalues_in_a_large_basis(size):
+    modes = [qnet.Fermion("c")(i) for i in range(size)]
+    first, second, third = map(qnet.number, modes[:3])
+    balanced = (first / 10 + second / 5 - 3 * third / 10).apply_function(
+        lambda x: sympy.KroneckerDelta(x, 0)
+    )
+    diagonal = balanced.to_sparse(modes).diagonal()[:: 2 ** (size - 3)]
+    assert diagonal.tolist() == [1, 0, 0, 0, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("factor", [10**200, 1e200])
+def test_a_vector_holds_no_infinity(factor):
+    with pytest.raises(ValueError, match="too large for a float"):
+        (factor * (factor * qnet.vacuum())).to_vector([])

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qnet
@@ -212,3 +212,44 @@ def test_printing():
 def test_mistakes_are_named(build, error, words):
     with pytest.raises(error, match=words):
         build()
+
+
+@settings(max_examples=30)
+@given(operators(values=coefficients(symbolic=True), max_factors=2), st.integers(0, 4))
+def test_power_is_a_repeated_product(operator, exponent):
+    assert operator**exponent == math.prod([operator] * exponent, start=Operator(1))
+
+
+@pytest.mark.parametrize("size", [Fraction(1, 3), 0.3, 1e-45, 1e45, sympy.sqrt(2)])
+def test_long_power_keeps_every_scale(size):
+    exact = (b(0) + b(0).dag() + c(0) + c(1).dag()) ** 12
+    found = (size * (b(0) + b(0).dag() + c(0) + c(1).dag())) ** 12
+    assert len(found) == len(exact)
+    assert (found * sympy.sympify(size) ** -12).isclose(exact)
+    assert exact == math.prod([b(0) + b(0).dag() + c(0) + c(1).dag()] * 12)
+
+
+@pytest.mark.parametrize(("size", "exponent"), [(1e99, 100), (1.0, 180)])
+def test_ladder_weights_do_not_overflow_floats(size, exponent):
+    found = ((size * b(0) ** exponent) * (size * b(0).dag() ** exponent)).vacuum_expectation()
+    assert float(found / sympy.factorial(exponent)) == pytest.approx(size**2)
+
+
+def test_division_by_a_float_rounds_once():
+    assert 49.0 * c(0) / 49.0 == c(0)
+    assert 49.0 * qnet.vacuum() / 49.0 == qnet.vacuum()
+    assert (7.0 * qnet.vacuum()).probabilities([c(0)]) == {(0,): 1}
+
+
+def test_parity_is_a_power_of_minus_one():
+    parity = (-1) ** qnet.number(c(0))
+    assert parity == 1 - 2 * qnet.number(c(0))
+
+
+def test_a_long_coefficient_is_cut_short():
+    assert len(repr(sympy.Add(*sympy.symbols("a:100")) * c(0))) < 100
+
+
+def test_a_rational_flavor_stays_exact():
+    flavor = Fraction(10**10 + 1, 10**10 + 3)
+    assert qnet.FlavoredOscillator("s", flavor=flavor).flavor == flavor

@@ -174,3 +174,50 @@ def test_mistakes_are_named(psi):
     ]:
         with pytest.raises(ValueError, match=words):
             build()
+
+
+@pytest.mark.parametrize(
+    "observable",
+    [
+        lambda state: state.energy(),
+        lambda state: state.node_energy(0),
+        lambda state: state.face_energy((0, 1)),
+        lambda state: state.degree(0),
+        lambda state: state.curvature(0),
+    ],
+)
+def test_operators_refuse_a_state_that_they_would_miscount(psi, observable):
+    single = NetworkState.from_history(FERMI.history([0, 0, 1, 1], [(1, 2)]))
+    partial, whole = observable(single), observable(psi)
+    assert single.expect(whole) == single.expect(partial)
+    for derived in [
+        partial,
+        (2 * partial + 1) ** 2 / 3,
+        qnet.Operator(partial).dag().subs({}).chop(),
+        whole - partial,
+        partial.apply_function(sympy.exp),
+        qnet.commutator(partial, whole),
+        pickle.loads(pickle.dumps(partial)),
+    ]:
+        with pytest.raises(ValueError, match="taken from a state without"):
+            psi.expect(derived)
+
+
+def test_operators_refuse_other_faces_later_steps_and_wider_bases():
+    first, second = (
+        NetworkState.from_history(FERMI.history([1, 1, 1, 1], [face])) for face in [(0, 1), (0, 2)]
+    )
+    step, degree = Evolution(FERMI, measure="path").step(5), first.degree(0)
+    assert (step * degree) * first == 3 * (step * first)
+    assert second.expect(first.node_energy(0)) == 1
+    assert second.expect((first + second).energy()) == 2
+    for misuse in [
+        lambda: second.expect(first.energy()),
+        lambda: degree * step,
+        lambda: step.dag() * degree,
+        lambda: first.node_energy(0).to_sparse(
+            [qnet.Fermion("b")(0, level) for level in (0, 1, 2)]
+        ),
+    ]:
+        with pytest.raises(ValueError, match="taken from a state without"):
+            misuse()
