@@ -259,10 +259,12 @@ class Evolution(Value):
         coldest = self.model.beta == math.inf
         if not coldest:
             self._reserve_state(n, *count_histories(self.model, n, choices))
-        elif choices > 1:
-            self._reserve_state(
-                n, 10 ** min(n * math.log10(choices), 200), f"{choices}^{n} or more"
-            )
+        elif self.node_energies is None:
+            # Every choice of energies has a history, and equal energies have them all.
+            count, words = count_histories(self.model, n, 1)
+            self._reserve_state(n, count, f"{words} or more")
+            count = 10 ** min(n * math.log10(choices), 200)
+            self._reserve_state(n, count, f"{choices}^{n} or more")
         state: FockState = self.initial_state
         for size in range(d + 2, n + 1):
             if coldest:  # How many faces tie is known only as the state grows.

@@ -16,6 +16,9 @@ from tests.growth.oracle import enumerate_histories, geometry_law, key
 HALVES = {0: Fraction(1, 2), 1: Fraction(1, 2)}
 SMALL = {"beta": sympy.log(2), "energies": HALVES}
 FERMI, BOSE = qnet.FermiDiracNetwork(**SMALL), qnet.BoseEinsteinNetwork(**SMALL)
+CAPPED, UNIFORM = qnet.GeometricNetwork(3, **SMALL), qnet.FlavorNetwork(2, 0, **SMALL)
+SOLID = qnet.FlavorNetwork(3, -1, **SMALL)
+COLDEST = Evolution(FERMI.replace(beta=math.inf), measure="growth")
 
 
 def law(state):
@@ -32,12 +35,18 @@ def unnormalised(evolution, n):
 @pytest.mark.parametrize(
     ("model", "n", "histories", "partition", "distance"),
     [
-        (FERMI, 4, 48, "27/16", 1 / 6),
+        *[(model, 4, 48, "27/16", 1 / 6) for model in (FERMI, BOSE, CAPPED, UNIFORM)],
+        (FERMI, 5, 384, "135/32", 0.2715277778),
         (FERMI, 6, 3840, "1779/128", 0.3625281057),
+        (BOSE, 5, 480, "105/16", 0.2794642857),
         (BOSE, 6, 6720, "5343/128", 0.369718557),
-        (qnet.GeometricNetwork(3, **SMALL), 6, 6528, "2307/64", 0.3739567183),
-        (qnet.FlavorNetwork(2, 0, **SMALL), 5, 480, "345/64", 0.2739130435),
-        (qnet.FlavorNetwork(3, -1, **SMALL), 6, 1536, "675/128", 0.3630555556),
+        (CAPPED, 5, 480, "105/16", 0.2794642857),
+        (CAPPED, 6, 6528, "2307/64", 0.3739567183),
+        (UNIFORM, 5, 480, "345/64", 0.2739130435),
+        pytest.param(UNIFORM, 6, 6720, "1659/64", 0.3618254767, marks=pytest.mark.long),
+        (SOLID, 5, 128, "27/16", 0.2060185185),
+        (SOLID, 6, 1536, "675/128", 0.3630555556),
+        pytest.param(SOLID, 7, 24576, "25461/1024", 0.4686947685, marks=pytest.mark.long),
     ],
 )
 def test_known_sums_over_histories(model, n, histories, partition, distance):
@@ -184,6 +193,7 @@ def test_estimated_count_continues_the_exact_one(dimension, flavor):
             "81,749,606,400 hist.*PathIntegral",
         ),
         (lambda: Evolution(BOSE, measure="growth").state(10**9), ValueError, "PathIntegral"),
+        (lambda: COLDEST.state(16), ValueError, "n = 16, with 653,837,184,000 or more"),
     ],
 )
 def test_mistakes_are_named(build, error, words):
