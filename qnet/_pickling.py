@@ -13,7 +13,9 @@ def _blank(kind: type) -> Any:
     return object.__new__(kind)
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Cloudpickle, with a fault of SciPy's mended."""
+
     def reducer_override(self, item: Any) -> Any:
         # Left to itself, scipy.stats.Normal(mu=…, sigma=…) unpickles as the standard normal.
         if type(item) is getattr(sys.modules.get("scipy.stats"), "Normal", None):
@@ -24,7 +26,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 def dumps(item: Any) -> bytes:
     """Return bytes that `pickle.loads` turns back into `item`."""
     with io.BytesIO() as file:
-        _Pickler(file).dump(item)
+        Pickler(file).dump(item)
         return file.getvalue()
 
 

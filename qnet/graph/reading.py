@@ -116,6 +116,9 @@ def _read(path: Path, columns: Columns | None) -> Reduced:
                 return _formats.read_matrix_market(text)
         if suffixes & {".gml", ".graphml"}:
             raise ValueError("it does not start as a GML or GraphML file does")
+        # Their rows can pass for links.
+        if columns is None and suffixes & {".tgf", ".adjlist"}:
+            raise ValueError("TGF files and adjacency lists are not read; export an edge list")
         return read_edge_list(text, columns)
     readers = {
         "Matrix Market": _formats.read_matrix_market,

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from qnet._pickling import _Pickler
+from qnet._pickling import Pickler
 from qnet._workers import single_worker
 from qnet.study.fingerprint import is_users
 from qnet.study.grid import Grid, Point
@@ -64,7 +64,7 @@ class Job:
         return Outcome(values, list(told))
 
 
-class _Packer(_Pickler):
+class _Packer(Pickler):
     """Lists the random generators that it copies. Every copy would give the same numbers."""
 
     generators: list[Any]

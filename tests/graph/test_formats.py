@@ -159,3 +159,12 @@ def test_a_fraction_in_a_matrix_of_integers_is_a_link(saved):
 def test_a_number_as_a_gml_label_keeps_its_short_form(saved):
     text = "graph [ node [ id 0 label 0.1 ] node [ id 1 label 7 ] ]"
     assert read_graph(saved("a.gml", text)).labels == ("0.1", "7")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.tgf", "1 one\n2 two\n#\n1 2\n"), ("a.adjlist", "a 1\nb {}\nb 0\n")]
+)
+def test_formats_whose_rows_look_like_links_are_refused(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ValueError, match="not read"):
+        qnet.read_graph(tmp_path / name)
