@@ -98,6 +98,21 @@ def test_long_links_have_a_hastings_factor_of_their_own(monkeypatch):
     assert p_value(MATCHING, 1.3, "local", draws=30_000) < 1e-6
 
 
+def with_the_factor_of_leaves(law):
+    return law._replace(log2_chance=law.log2_chance[[0] * len(law.log2_chance)])
+
+
+@pytest.mark.parametrize("fault", [None, without_hastings, with_the_factor_of_leaves])
+def test_a_ladder_of_several_lengths_with_offsets_that_depend_on_degree(fault, monkeypatch):
+    # A graph small enough to enumerate gets one rung at most, and nearly one law for all degrees.
+    law = rewiring_chain._offset_law(np.array([0.1, 50, 0.1]), 3, 3, 0.15)
+    floors, attempts = np.arange(4), np.array([7, 28, 28, 28])
+    plan = rewiring_chain.kernels.Plan(floors, attempts, law, fault(law) if fault else law)
+    monkeypatch.setattr(rewiring_chain, "plan_sweep", lambda *_: plan)
+    p = p_value(UNEVEN, 0.7, "local")
+    assert p < 1e-4 if fault else p > 1e-3
+
+
 @pytest.mark.parametrize("moves", ["local", "uniform"])
 def test_a_ring_of_six_is_two_triangles_one_time_in_seven(moves):
     ring = qnet.Graph([(i, (i + 1) % 6) for i in range(6)])
