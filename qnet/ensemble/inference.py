@@ -32,6 +32,9 @@ class BetaFit(Value):
     beta : float or None
     interval : (float, float) or None
         The 95% interval. Its upper end is ∞ if it passes `beta_max`.
+    side : {"above", "below", "undecided"} or None
+        The side of β = 1 on which the whole interval lies, even one that is past the range. None
+        if there is no geometry.
     clustering : float
         The network's mean clustering, over the nodes of degree 2 or more.
     chance_clustering : float
@@ -50,6 +53,7 @@ class BetaFit(Value):
         "verdict",
         "beta",
         "interval",
+        "side",
         "clustering",
         "chance_clustering",
         "_betas",
@@ -61,6 +65,7 @@ class BetaFit(Value):
     verdict: Literal["fitted", "no_geometry", "above_range"]
     beta: float | None
     interval: tuple[float, float] | None
+    side: Literal["above", "below", "undecided"] | None
     clustering: float
     chance_clustering: float
     _betas: Floats
@@ -73,14 +78,6 @@ class BetaFit(Value):
     def curve(self) -> tuple[Floats, Floats]:
         """The values of β that were visited, and the clustering at each."""
         return self._betas, self._clusterings
-
-    @property
-    def side(self) -> Literal["above", "below", "undecided"] | None:
-        """The side of β = 1 on which the whole interval lies; None if there is no geometry."""
-        if self.interval is None:
-            return "above" if self.verdict == "above_range" else None
-        low, high = self.interval
-        return "above" if low > 1 else "below" if high < 1 else "undecided"
 
     def surrogates(self, count: int = 1, *, rng: RandomSource = None) -> Iterator[Graph]:
         """Yield independent graphs with the network's degrees and labels, at the fitted β.
@@ -133,9 +130,9 @@ class BetaFit(Value):
         return f"BetaFit(beta={self.beta:.4g}, interval=({low:.4g}, {high:.4g}))"
 
 
-def check_beta_max(value: Any) -> float:
+def check_beta_max(value: Any, name: str = "beta_max") -> float:
     """Return the top of the range to search."""
-    return check_real("beta_max", value, minimum=1, maximum=100)
+    return check_real(name, value, minimum=1, maximum=100)
 
 
 def infer_beta(
@@ -175,7 +172,7 @@ def infer_beta(
     check_memory(f"a fit to {links} links", BYTES_PER_LINK * links * count_replicas(links))
     observed = mean_clustering(graph)
 
-    verdict, beta, interval, converged = "no_geometry", None, None, True
+    verdict, beta, interval, side, converged = "no_geometry", None, None, None, True
     chance, points = np.array([observed]), {0.0: 0.0}
     if not is_rigid(graph.degrees):
         with progress("fitting", None, "sweep") as bar:
@@ -192,6 +189,7 @@ def infer_beta(
             )
             if geometric:
                 verdict, (beta, interval, converged) = "fitted", search.estimate(to_level(observed))
+                side = "above" if interval[0] > 1 else "below" if interval[1] < 1 else "undecided"
                 if beta > beta_max:
                     verdict, beta, interval = "above_range", None, None
             if full_curve:
@@ -204,6 +202,7 @@ def infer_beta(
         verdict=verdict,
         beta=beta,
         interval=interval,
+        side=side,
         clustering=observed,
         chance_clustering=float(chance.mean()),
         _betas=np.array(list(points)),

@@ -106,6 +106,12 @@ def test_more_clustered_than_at_beta_max_gives_no_number(fit):
         assert cut_off.curve[0][-1] == cut_off.beta_max
 
 
+def test_above_the_range_is_not_always_above_the_transition():
+    fits = [qnet.infer_beta(sample(300, 1, rng), beta_max=1, rng=1) for rng in range(3)]
+    assert "above_range" in {fit.verdict for fit in fits}
+    assert {fit.side for fit in fits} == {"undecided"}
+
+
 def test_an_interval_that_passes_beta_max_is_open(fit):
     cut_off = qnet.infer_beta(fit.graph, beta_max=fit.beta + 0.05, rng=1)
     assert cut_off.interval[0] < cut_off.beta < cut_off.beta_max
