@@ -8,6 +8,7 @@ import typer
 from qnet.cli._targets import is_archive
 
 if TYPE_CHECKING:
+    from qnet.ensemble.inference import BetaFit
     from qnet.graph.core import Graph
 
 Columns = Annotated[
@@ -35,5 +36,17 @@ def read_network(path: Path, columns: Any, coordinates: Path | None = None) -> "
         return qnet.read_graph(path, columns, coordinates=coordinates)
     if coordinates is not None:
         raise ValueError(f"--coordinates goes with a network file, and {path} is a saved graph")
+    if columns is not None:
+        raise ValueError(f"--columns is for edge lists, and {path} is a saved graph")
     saved = qnet.load(path)
     return saved if isinstance(saved, qnet.Graph) else saved.graph
+
+
+def fit_network(path: Path, graph: "Graph", **options: Any) -> "BetaFit":
+    """Return `infer_beta` of the graph read from `path`, which a refusal names."""
+    import qnet
+
+    try:
+        return qnet.infer_beta(graph, **options)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error

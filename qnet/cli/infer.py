@@ -7,7 +7,7 @@ import typer
 
 from qnet._random import seeded_generator
 from qnet._workers import resolve_workers
-from qnet.cli._networks import BetaMax, Columns, parse_columns, read_network
+from qnet.cli._networks import BetaMax, Columns, fit_network, parse_columns, read_network
 from qnet.cli._output import USER_ERRORS, AsJson, Seed, Workers, complain, print_json
 from qnet.cli._targets import check_targets
 
@@ -33,19 +33,19 @@ def infer(
     as_json: AsJson = False,
 ) -> None:
     """Find the inverse temperature β of each network, with its 95% interval."""
-    from qnet.ensemble.inference import check_beta_max, infer_beta
+    from qnet.ensemble.inference import check_beta_max
 
     check_targets(None, plot)
     node_columns, seed = parse_columns(columns), seeded_generator(seed)[1]
-    beta_max, workers = check_beta_max(beta_max), resolve_workers(workers)
+    beta_max, workers = check_beta_max(beta_max, "--beta-max"), resolve_workers(workers)
     width = max(len("file"), *(len(str(path)) for path in files))
     fits: list[tuple[Path, BetaFit]] = []
     records: list[dict[str, Any]] = []
     for path in files:
         try:
             graph = read_network(path, node_columns)
-            fit = infer_beta(
-                graph, beta_max=beta_max, full_curve=full_curve, rng=seed, workers=workers
+            fit = fit_network(
+                path, graph, beta_max=beta_max, full_curve=full_curve, rng=seed, workers=workers
             )
         except USER_ERRORS as error:
             problem = error if str(path) in str(error) else f"{path}: {error}"
@@ -82,6 +82,7 @@ def _draw(fits: list[tuple[Path, "BetaFit"]], picture: Path) -> None:
     from qnet.plot.inference import beta_fit
 
     ax = axes_or_new(None, (7.5, 5))
+    names = [path.name for path, _ in fits]
     for path, fit in fits:
-        beta_fit(fit, label=path.name, ax=ax)
+        beta_fit(fit, label=path.name if names.count(path.name) == 1 else str(path), ax=ax)
     save_picture(ax, picture)

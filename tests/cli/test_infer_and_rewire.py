@@ -76,6 +76,29 @@ def test_a_saved_run_goes_on_with_its_own_angles(command, ring, tmp_path):
     assert (qnet.load(first).node_data["theta"] == qnet.load(second).node_data["theta"]).all()
 
 
+@pytest.mark.parametrize("name", ["infer", "rewire"])
+def test_a_refusal_names_the_file(command, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "graph").write_text("1 2\n")
+    assert command(name, "graph")[2][0].startswith("qnet: graph: graph has no node")
+    qnet.save(qnet.Graph([(0, 1), (1, 2)]), "path.npz")
+    assert "path.npz is a saved graph" in command(name, "path.npz", "--columns", "0,1")[2][0]
+
+
+@pytest.mark.filterwarnings("default:2 nodes shared")
+def test_angles_that_mercator_rounded_together_are_drawn_apart(command, ring, tmp_path):
+    theta = [0.3 * max(i, 1) for i in range(20)]
+    rows = "".join(f"{i} 2 {angle!r} 10\n" for i, angle in enumerate(theta))
+    coordinates, saved = tmp_path / "ring.inf_coord", tmp_path / "out.npz"
+    coordinates.write_text("# Vertex Inf.Kappa Inf.Theta Inf.Hyp.Rad.\n" + rows)
+    options = "--beta", 2, "--sweeps", 5, "--coordinates", coordinates, "--save", saved
+    status, _, (warning,) = command("rewire", ring, *options)
+    assert (status, "2 nodes shared" in warning) == (0, True)
+    angles = qnet.load(saved).node_data["theta"].tolist()
+    assert angles[2:] == theta[2:]
+    assert angles[:2] == pytest.approx(theta[:2], abs=5e-6)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -86,7 +109,10 @@ def test_a_saved_run_goes_on_with_its_own_angles(command, ring, tmp_path):
         (["rewire", "--save", "out.xyz"], "xyz"),
         (["rewire", "--coordinates", "ring.inf_coord"], "needs --beta"),
         (["infer", "--columns", "1"], "--columns"),
-        (["infer", "--beta-max", 0], "beta_max"),
+        (["infer", "--beta-max", 0], "--beta-max"),
+        (["rewire", "--beta", 1, "--beta-max", 0], "--beta-max"),
+        (["rewire", "--sweeps", -1], "--sweeps"),
+        (["rewire", "--max-sweeps", 0], "--max-sweeps"),
         (["infer", "--plot", "out.xyz"], "xyz"),
     ],
 )
