@@ -10,7 +10,7 @@ from hypothesis import find, given, settings
 from qnet import testing
 
 quick = settings(deadline=None, max_examples=25, derandomize=True, database=None)
-states = testing.network_states(testing.evolutions(measure="path"), max_histories=400)
+paths = testing.evolutions(measure="path")
 
 
 def mean_energies(psi):
@@ -18,7 +18,7 @@ def mean_energies(psi):
 
 
 @quick
-@given(states)
+@given(testing.network_states(paths, max_histories=400))
 def test_no_node_is_hotter_than_the_newest(psi):
     """The path measure favours low energies, but no step has yet weighed the newest node's."""
     *older, newest = mean_energies(psi)
@@ -28,6 +28,7 @@ def test_no_node_is_hotter_than_the_newest(psi):
 test_no_node_is_hotter_than_the_newest()
 print("No node has a higher mean energy than the newest: no counterexample.")
 
-psi = find(states, lambda psi: len(set(mean_energies(psi))) > 1, settings=quick)
+small_states = testing.network_states(paths, max_histories=50)
+psi = find(small_states, lambda psi: len(set(mean_energies(psi))) > 1, settings=quick)
 print("All nodes have the same mean energy: false for", psi.model)
 print("Their means are", *mean_energies(psi))
