@@ -12,8 +12,8 @@ import typer
 USER_ERRORS = (ValueError, TypeError, OSError, MemoryError, ArithmeticError, ImportError)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Seed = Annotated[int | None, typer.Option(help="Seed; by default a fresh one, which is printed.")]
-Workers = Annotated[int | None, typer.Option(help="Cores to use; by default all.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="By default a fresh one, which is printed.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Cores to use; by default all.")]
 
 
 def count(text: str | int) -> int:

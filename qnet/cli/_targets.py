@@ -15,6 +15,8 @@ def check_targets(save: Path | None, plot: Path | None) -> None:
     for path in (save, plot):
         if path is not None and not path.parent.is_dir():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path.parent))
+        if path is not None and path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
     if save is not None and not is_archive(save):
         from qnet.graph.writing import check_suffix
 

@@ -167,4 +167,4 @@ def test_a_number_as_a_gml_label_keeps_its_short_form(saved):
 def test_formats_whose_rows_look_like_links_are_refused(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     with pytest.raises(ValueError, match="not read"):
-        qnet.read_graph(tmp_path / name)
+        read_graph(tmp_path / name)
