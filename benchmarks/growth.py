@@ -18,6 +18,7 @@ MODELS = {
     "Fermi-Dirac, β = 0.05": qnet.FermiDiracNetwork(beta=0.05),
     "Bose-Einstein, β = 0.05": qnet.BoseEinsteinNetwork(beta=0.05),
     "m = 3, β = 0.05": qnet.GeometricNetwork(3, beta=0.05),
+    "m = 10, β = 0.05": qnet.GeometricNetwork(10, beta=0.05),
     "Fermi-Dirac, β = 5": qnet.FermiDiracNetwork(beta=5),
     "Fermi-Dirac, uniform energies, β = 1": qnet.FermiDiracNetwork(beta=1, **UNIFORM),
     "Bose-Einstein, uniform energies, β = 1": qnet.BoseEinsteinNetwork(beta=1, **UNIFORM),

@@ -62,12 +62,8 @@ def _value_at(expression: Scalar, variable: Scalar, value: Scalar) -> Scalar | N
 
 @functools.lru_cache(maxsize=2**8)
 def _in_floats(expression: Scalar, variable: Scalar) -> Callable[[float], Any]:
-    import sympy
-
-    # SymPy prints a float with 15 digits, which would change it.
-    longer = {number: sympy.Float(number, 20) for number in expression.atoms(sympy.Float)}
     try:
-        return sympy.lambdify(variable, expression.xreplace(longer), "math")  # type: ignore[no-any-return]
+        return scalars.lambdified(variable, expression, "math")
     except NotImplementedError:
         return lambda _: None
 

@@ -292,6 +292,16 @@ def substitute(value: Scalar, values: Any) -> Scalar:
     return as_scalar(value.subs(values, simultaneous=True)) if has_symbols(value) else value
 
 
+def lambdified(variables: Any, expression: Scalar, modules: Any) -> Callable[..., Any]:
+    """Return `sympy.lambdify`'s function, with every digit of the expression's floats."""
+    import sympy
+
+    # SymPy prints a float with 15 digits, which would change it.
+    longer = {number: sympy.Float(number, 20) for number in expression.atoms(sympy.Float)}
+    function: Callable[..., Any] = sympy.lambdify(variables, expression.xreplace(longer), modules)
+    return function
+
+
 def is_zero(value: Scalar) -> bool:
     """Tell whether a scalar is zero, even if it takes SymPy's simplification to show it."""
     if type(value) in NATIVE:

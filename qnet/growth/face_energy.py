@@ -12,7 +12,7 @@ from qnet._checks import check_choice
 from qnet._pickling import Portable
 from qnet._progress import chunks
 from qnet._types import Floats, Integers, Scalar
-from qnet.fock.scalars import is_symbolic
+from qnet.fock.scalars import is_symbolic, lambdified
 from qnet.growth.energies import EnergyDistribution, look_up
 from qnet.growth.scalars import check_number
 
@@ -151,7 +151,8 @@ class CustomEnergy(FaceEnergy):
                 else function(*link_symbols())
             )
             expression = sympy.sympify(expression, strict=True)
-            values = _lambdified(expression, ["scipy", "numpy"])(self.levels[:, None], self.levels)
+            traced = lambdified(link_symbols(), expression, ["scipy", "numpy"])
+            values = traced(self.levels[:, None], self.levels)
             # A test such as a == b does not fail on symbols; it takes one branch in silence.
             return expression if _close(self.table, values).all() else None
         except Exception:  # A user's function may fail on symbols in any way.
@@ -184,7 +185,7 @@ class CustomEnergy(FaceEnergy):
     def in_floats(self) -> Callable[[Any, Any], Any]:
         """f for two floats."""
         if self.expression is not None:
-            return _lambdified(self.expression, ["scipy", "numpy"])
+            return lambdified(link_symbols(), self.expression, ["scipy", "numpy"])
         function, exact = self.function or self, self.energies.exact
         return (lambda a, b: function(exact(a), exact(b))) if self.energies.discrete else function
 
@@ -196,7 +197,7 @@ class CustomEnergy(FaceEnergy):
         if self.expression is None:
             return None
         try:
-            scalar = _lambdified(self.expression, ["math"])
+            scalar = lambdified(link_symbols(), self.expression, ["math"])
             return numba.cfunc("f8(f8, f8)", error_model="numpy")(scalar)
         except (numba.NumbaError, NotImplementedError):
             return None
@@ -251,16 +252,6 @@ def link_symbols() -> tuple[Any, Any]:
 
 def _close(left: Floats, right: Floats) -> Any:
     return np.isclose(left, right, rtol=1e-11, atol=1e-13 * np.median(np.abs(left)))
-
-
-def _lambdified(expression: Any, modules: list[str]) -> Callable[[Any, Any], Any]:
-    import sympy
-
-    # SymPy prints a float with 15 digits, which would change it.
-    longer = {number: sympy.Float(number, 20) for number in expression.atoms(sympy.Float)}
-    function: Callable[[Any, Any], Any]
-    function = sympy.lambdify(link_symbols(), expression.xreplace(longer), modules)
-    return function
 
 
 def as_face_energy(link_energy: Any, energies: EnergyDistribution, size: int) -> FaceEnergy:

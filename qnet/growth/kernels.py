@@ -246,6 +246,7 @@ def grow_by_groups(
                     row = chunks[group, _chunk_of(ticket)] + ticket if ticket < counts[group] else 0
                     batch[index, 0], batch[index, 1], batch[index, 2] = group, ticket, row
                     prefetch(pool, row * width)
+                    prefetch(pool, row * width + width - 1)
                 for index in range(drawn):
                     for column in range(d):
                         prefetch(values, pool[batch[index, 2], column])

@@ -3,6 +3,7 @@ import json
 import math
 import pickle
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,6 +104,18 @@ def test_labels_node_data_and_metadata(path):
         "qnet": qnet.__version__,
         "metadata": {"beta": math.inf, "seed": 3},
     }
+
+
+def test_files_of_format_version_1_open():
+    folder = Path(__file__).with_name("version_1")
+    traced, recorded = (qnet.load(folder / f"{name}.npz") for name in ("traced", "recorded"))
+    model = qnet.GeometricNetwork(3, beta=sympy.log(2), link_energy=lambda a, b: a * b)
+    assert traced == model.history([1, 2, 3, 4], [(0, 2)])
+    # g = 2ω, and the links have the energies 1/2, 3/4 and 3/4.
+    step = 1 / (1 + 2 * math.exp(-1 / 4))
+    assert recorded.log_probability() == pytest.approx(math.log(0.5 * 1 * 1.5 * 1 * step))
+    graph = qnet.Graph([(0, 2)], labels=["007", 7, ("a", 1)], node_data={"theta": [0.5, 1, 2]})
+    assert qnet.load(folder / "graph.npz") == graph
 
 
 def edited(path, edit):
