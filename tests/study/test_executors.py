@@ -132,7 +132,10 @@ def test_a_lost_dask_worker_loses_no_point(measure, client, tmp_path):
 
 
 SCRIPT = """
-import pathlib, sys, time, qnet
+import pathlib, signal, time, qnet
+
+# A job that a shell started in the background inherits SIGINT as ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def measure(n, rng):
     while n >= 5 and pathlib.Path("hold").exists():
@@ -152,13 +155,18 @@ def test_a_script_that_is_stopped_half_way_resumes_to_the_same_result(tmp_path, 
     (tmp_path / "hold").touch()
     command = [sys.executable, "script.py"]
     with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
-        while len(list(tmp_path.glob("run/points/[!.]*.json"))) < 5:
-            assert process.poll() is None
-            time.sleep(0.05)
-        for each in [process, *(process.children() if stop == signal.SIGKILL else [])]:
-            each.send_signal(stop)
-        process.wait(60)
-    for mark in [*tmp_path.glob("ran?"), tmp_path / "hold"]:
+        try:
+            deadline = time.monotonic() + 300
+            while len(list(tmp_path.glob("run/points/[!.]*.json"))) < 5:
+                assert process.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+            for each in [process, *(process.children() if stop == signal.SIGKILL else [])]:
+                each.send_signal(stop)
+            process.wait(60)
+        finally:
+            (tmp_path / "hold").unlink()  # A script that did not stop must still end.
+    for mark in tmp_path.glob("ran?"):
         mark.unlink()
     seed, *values = subprocess.check_output(command, cwd=tmp_path, text=True).split()
     assert sorted(mark.name[-1] for mark in tmp_path.glob("ran?")) == list("56789")
