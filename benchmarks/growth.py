@@ -13,6 +13,8 @@ from scipy import stats
 
 import qnet
 
+igraph.set_random_number_generator(None)  # Its own generator is faster than Python's.
+
 UNIFORM = {"energies": stats.uniform()}
 MODELS = {
     "Fermi-Dirac, β = 0.05": qnet.FermiDiracNetwork(beta=0.05),

@@ -9,7 +9,11 @@ from functools import partial
 from _timing import header, race, row
 
 # isort: split
+import igraph
+
 import qnet
+
+igraph.set_random_number_generator(None)  # Its own generator is faster than Python's.
 
 
 def network(n, beta, gamma=None):

@@ -10,9 +10,12 @@ from functools import partial
 from _timing import header, race, row
 
 # isort: split
+import igraph
 import numpy as np
 
 import qnet
+
+igraph.set_random_number_generator(None)  # Its own generator is faster than Python's.
 
 
 def random_graph(n):
@@ -21,7 +24,7 @@ def random_graph(n):
     return qnet.Graph(graph.edges, n)
 
 
-def attempts(n, sweeps=4):
+def attempts(n, sweeps=16):
     """Time whole calls. igraph gets one sweep, which is enough to hide its setting up."""
     graph = random_graph(n)
     ends = graph.edges.size
