@@ -1,6 +1,7 @@
 import sys
 
 import matplotlib
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -21,6 +22,19 @@ def close_figures():
     yield
     if "matplotlib.pyplot" in sys.modules:
         sys.modules["matplotlib.pyplot"].close("all")
+
+
+@pytest.fixture(autouse=True)
+def memory(monkeypatch):
+    """Set the free memory, so that what is refused does not depend on the machine."""
+    real = psutil.virtual_memory()
+
+    def limit(gibibytes):
+        limited = real._replace(available=gibibytes * 2**30)
+        monkeypatch.setattr(psutil, "virtual_memory", lambda: limited)
+
+    limit(8)
+    return limit
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -197,8 +198,11 @@ class PathIntegral(Value):
             return kept  # type: ignore[no-any-return]
         model = self.model
 
-        def build(levels: Levels) -> tuple[_Tables, Any]:
+        def fitting(levels: Levels) -> Levels:
             check_tables(model.family, model.dimension, len(levels.energies), steps, orders)
+            return levels
+
+        def build(levels: Levels) -> tuple[_Tables, Any]:
             kinds, excess, least = self._kinds(levels)
             jets = np.array([excess**j / math.factorial(j) for j in range(orders)])
             jets *= np.exp(-model._numeric_beta * excess)
@@ -211,7 +215,10 @@ class PathIntegral(Value):
                 self._logarithm(tables, steps), np.log1p(moments[1:] / moments[0])
             )
 
-        tables = converged(build, self._candidates(steps, orders - 1, true_levels), self.tolerance)
+        candidates = map(fitting, self._candidates(steps, orders - 1, true_levels))
+        # A rule is worthless without a second to agree with, so both must fit before any work.
+        first_two = list(islice(candidates, 2))
+        tables = converged(build, chain(first_two, candidates), self.tolerance)
         self.__dict__["_kept"] = (steps, orders), tables
         return tables
 

@@ -124,8 +124,8 @@ def test_an_impossible_size_is_refused(n):
         qnet.FermiDiracNetwork(beta=1).grow(n)
 
 
-def test_a_size_beyond_the_free_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 2**30}))
+def test_a_size_beyond_the_free_memory_is_refused(memory):
+    memory(1)
     with pytest.raises(ValueError, match=r"n = 100000000 needs about .* GiB"):
         qnet.FermiDiracNetwork(beta=1).grow(10**8)
 

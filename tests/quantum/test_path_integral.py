@@ -211,6 +211,12 @@ def test_what_cannot_be_answered_is_refused(ask, message):
         ask()
 
 
+def test_a_rule_is_not_worked_out_when_the_rule_that_must_confirm_it_cannot_fit(memory):
+    memory(64)  # The first rule takes 22 GiB and days; the second has 462 kinds of face.
+    with pytest.raises(ValueError, match=r"462 kinds.*GiB"):
+        qnet.PathIntegral(qnet.FlavorNetwork(6, 1, beta=1)).log_partition(10**6)
+
+
 def test_moments_of_heavy_tails_are_right_or_refused():
     def hot(energies):
         return qnet.PathIntegral(qnet.BoseEinsteinNetwork(beta=0, energies=energies))
