@@ -327,7 +327,7 @@ def _branches(
     return own, left, left + _subtree(beta, heap, ladder, size, node, 2 * node + 2)
 
 
-@kernel
+@inline
 def _place(
     beta: float, heap: Heap, ladder: Ladder, size: int, hole: int, energy: float, face: int, nu: int
 ) -> None:
@@ -368,24 +368,17 @@ def _load_face(growth: Growth, face: int) -> None:
 
 
 @kernel
-def fill_heap(
-    growth: Growth,
-    rule: Rule,
-    heap: Heap,
-    ladder: Ladder,
-    size: int,
-    first: int,
-    occupations: Integers,
-) -> int:
-    """Add those of the faces from `first` on that are open; return the size, or −1 as above."""
-    for index in range(len(occupations)):
-        if _phi(ladder, occupations[index]) > 0:
-            _load_face(growth, first + index)
+def fill_heap(growth: Growth, rule: Rule, heap: Heap, ladder: Ladder, occupations: Integers) -> int:
+    """Put the open faces into the empty heap; return its size, or −1 as above."""
+    size = 0
+    for face in range(len(occupations)):
+        if _phi(ladder, occupations[face]) > 0:
+            _load_face(growth, face)
             energy = _energy_without(rule, growth.own, len(growth.own) - 1)
             if not math.isfinite(energy):
                 return -1
-            nu = _wide(occupations[index])
-            _place(growth.beta, heap, ladder, size + 1, size, energy, first + index, nu)
+            nu = _wide(occupations[face])
+            _place(growth.beta, heap, ladder, size + 1, size, energy, face, nu)
             size += 1
     return size
 
@@ -396,7 +389,7 @@ def grow_by_heap(
 ) -> int:
     """Add the simplices from `start` to `stop`; return the heap's size, or −1 as above."""
     beta, d = growth.beta, len(growth.nodes) - 1
-    fresh = np.zeros(d, np.int32)
+    fresh = np.empty(d)
     for simplex in range(start, stop):
         node = 0
         while True:
@@ -405,20 +398,22 @@ def grow_by_heap(
             if target < own:
                 break
             node = 2 * node + (1 if target < left else 2)
-        _load_face(growth, heap.faces[node, 0])
+        face, nu = _wide(heap.faces[node, 0]), _wide(heap.faces[node, 1]) + 1
+        _load_face(growth, face)
+        growth.own[d], lowest = growth.values[simplex + d], 0
         for column in range(d):
             growth.bases[simplex, column] = growth.nodes[column]
-        heap.faces[node, 1] += 1
-        source = node
-        if _phi(ladder, heap.faces[node, 1]) == 0:
-            size -= 1
-            source = size
-        # Putting a face back in its own place sums again above it, here where the last leaf left.
-        for hole, held in ((size - 1) >> 1, (size - 1) >> 1), (node, source):
-            if 0 <= hole < size:
-                face, nu = _wide(heap.faces[held, 0]), _wide(heap.faces[held, 1])
-                _place(beta, heap, ladder, size, hole, heap.energies[held], face, nu)
-        size = fill_heap(growth, rule, heap, ladder, size, simplex * d + 1, fresh)
-        if size < 0:
-            break
+            fresh[column] = _energy_without(rule, growth.own, column)
+            if not math.isfinite(fresh[column]):
+                return -1
+            lowest = column if fresh[column] < fresh[lowest] else lowest
+        energy, last, placed = heap.energies[node], simplex * d + d, -1
+        if _phi(ladder, nu) == 0:
+            # The lowest new face takes the closed one's place, since it has least far to sink.
+            energy, face, nu, placed = fresh[lowest], last - lowest, 0, lowest
+        _place(beta, heap, ladder, size, node, energy, face, nu)
+        for column in range(d):
+            if column != placed:
+                _place(beta, heap, ladder, size + 1, size, fresh[column], last - column, 0)
+                size += 1
     return size

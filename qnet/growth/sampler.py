@@ -197,7 +197,7 @@ class Sampler:
         if done > 1:
             grown = GluedComplex._trusted(_bases=growth.bases[:done])
             occupations = (grown.generalized_degrees() - 1).astype(np.int32)
-        size = kernels.fill_heap(growth, rule, heap, ladder, 0, 0, occupations)
+        size = kernels.fill_heap(growth, rule, heap, ladder, occupations)
         del occupations
         for start, stop in chunks("growing", times - done, _STEPS_PER_CALL // 8, "nodes"):
             if size < 0:
