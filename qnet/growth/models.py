@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from qnet.growth.sampler import Sampler
 
 MAX_DIMENSION = 16
+MAX_FLAVOR = 10**6
 LinkEnergy = str | Callable[[Any, Any], Any]
 
 
@@ -238,7 +239,8 @@ class FlavorNetwork(GrowthModel):
     dimension : int
         That of the simplices, from 1 to 16.
     flavor : number
-        s = −1, 0, 1, −1/j for a positive integer j, or any other s > 0.
+        s = −1, 0, 1, −1/j for a positive integer j, or any other s > 0. Unless it is 0, its
+        size must be from 10⁻⁶ to 10⁶.
     beta, energies
         As for `GeometricNetwork`.
     """
@@ -246,6 +248,8 @@ class FlavorNetwork(GrowthModel):
     def __init__(self, dimension: int, flavor: Any, *, beta: Scalar, energies: Any = None) -> None:
         dimension = check_count("dimension", dimension, minimum=1, maximum=MAX_DIMENSION)
         family: ModeFamily = FlavoredOscillator("d", flavor=flavor, symmetric=True)
+        if family.slope and not Fraction(1, MAX_FLAVOR) <= abs(family.slope) <= MAX_FLAVOR:
+            raise ValueError(f"flavor must be 0 or from 1e-6 to 1e6 in size, not {flavor!s:.60}")
         if abs(family.slope) == 1:
             family = (Boson if family.slope > 0 else Fermion)("d", symmetric=True)
         self._define(family, dimension, beta, energies, "linear")

@@ -3,6 +3,7 @@ import pickle
 from fractions import Fraction
 
 import mpmath
+import numpy as np
 import pytest
 import sympy
 from hypothesis import given
@@ -112,6 +113,21 @@ def test_bad_arguments_are_named(arguments, error, message):
 def test_a_flavor_with_negative_weights_is_refused(flavor):
     with pytest.raises(ValueError, match="negative"):
         qnet.FlavorNetwork(2, flavor, beta=0)
+
+
+@pytest.mark.parametrize("flavor", [1e-300, 1e-20, 1e308, Fraction(-1, 10**30)])
+def test_a_flavor_whose_weights_floats_cannot_hold_is_refused(flavor):
+    with pytest.raises(ValueError, match="flavor must be 0 or"):
+        qnet.FlavorNetwork(2, flavor, beta=0)
+
+
+@pytest.mark.parametrize("flavor", [1e-6, -1e-6, 1e6])
+def test_the_most_extreme_flavors_have_the_closed_form_of_z(flavor):
+    model = qnet.FlavorNetwork(2, flavor, beta=0)
+    history = model.grow(500, rng=1)
+    expected = (2 + flavor) * history.times + 1 - flavor
+    assert history.log_normalization() == pytest.approx(np.log(expected))
+    assert qnet.QuantumStatistics(model).growth_rate == pytest.approx(2 + flavor)
 
 
 def test_a_fractional_flavor_saturates_exactly():
