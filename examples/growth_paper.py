@@ -113,6 +113,8 @@ def time():
         show_mean("slope of H¹ in ln t", log_slope(late["mean_entropy"], "t"))
         show_mean("mean of H¹ in the last half", data["mean_entropy"].sel(t=N))
         show_mean("standard deviation of H¹ in the last half", data["entropy_spread"])
+        spread = data["attachment_entropy"].sel(t=N).std("replica", ddof=1)
+        show("standard deviation of H¹ among histories", spread, spread / (2 * REPLICAS - 2) ** 0.5)
         show_mean("slope of ln Z in ln t", log_slope(np.log(late["normalization"]), "t"))
         show_mean("slope of D in ln t", log_slope(late["largest_distance"], "t"))
         show_mean("D", data["largest_distance"].sel(t=N))

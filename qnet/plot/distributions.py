@@ -1,5 +1,6 @@
 """The distributions of a network's degrees, clustering and curvature."""
 
+import math
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -15,6 +16,10 @@ def _graph_of(network: History | GraphLike) -> GraphLike:
     return network.graph if isinstance(network, History) else network
 
 
+def _degree_label(k: float, _position: int | None) -> str:
+    return f"{k:g}" if k < 1000 else f"$10^{{{math.log10(k):.3g}}}$"
+
+
 def _points(ax: Axes | None, x: Any, y: Any, label: str | None, **settings: Any) -> Axes:
     ax = axes_or_new(ax)
     (line,) = ax.plot(x, y, "o", markersize=3.5, alpha=0.8)
@@ -22,7 +27,7 @@ def _points(ax: Axes | None, x: Any, y: Any, label: str | None, **settings: Any)
     ax.set(**{key: value for key, value in settings.items() if len(x) or value != "log"})
     if ax.get_xscale() == "log":
         # Labels such as 2 × 10¹ would run into each other.
-        ax.xaxis.set_major_formatter(LogFormatter())
+        ax.xaxis.set_major_formatter(_degree_label)
         ax.xaxis.set_minor_formatter(LogFormatter())
     if label is not None:
         line.set_label(plain(label))
