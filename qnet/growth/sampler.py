@@ -115,7 +115,9 @@ class Sampler:
         span = float(energies[-1] - energies[0])
         if self.beta == 0 or span == 0:
             return energies[:1]
-        width = min(max(self.beta * span / 128, 1 / 16), 1 / 2) / self.beta
+        # In a cold continuum the envelope is rebuilt at most steps, so fewer groups are faster.
+        wanted, widest = (128, 0.5) if listed else (32, 1.5)
+        width = min(max(self.beta * span / wanted, 1 / 16), widest) / self.beta
         if listed:
             with np.errstate(all="ignore"):
                 bins = np.floor((energies - energies[0]) / width)
