@@ -131,6 +131,7 @@ def collapse():
     for ax, (route, values) in zip(axes.flat, routes.items(), strict=True):
         fit = qnet.collapse(values, critical=1, logarithmic=True)
         qnet.plot.collapsed(fit, ax=ax).set_title(f"{route}: {ax.get_title()}", fontsize="medium")
+        ax.set_yscale("log")
         print(f"Eq. 13 {route}: {fit}")
     save(figure, "ensemble_collapse")
 
@@ -154,7 +155,7 @@ def cycles():
     largest = data.isel(n=-1)
     figure, (left, right) = panels(1, 2)
     qnet.plot.means(data["shortest_cycle"], "beta", ax=left)
-    left.set_ylabel("mean length of the shortest cycle through a link")
+    left.set_ylabel("shortest cycle through a link, mean")
     names = {
         "triangles": "triangles",
         "squares": "chordless squares",
