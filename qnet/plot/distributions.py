@@ -16,7 +16,7 @@ def _graph_of(network: History | GraphLike) -> GraphLike:
     return network.graph if isinstance(network, History) else network
 
 
-def _degree_label(k: float, _position: int | None) -> str:
+def _degree_label(k: float, _position: float) -> str:
     return f"{k:g}" if k < 1000 else f"$10^{{{math.log10(k):.3g}}}$"
 
 
