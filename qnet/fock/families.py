@@ -110,6 +110,8 @@ class FlavoredOscillator(ModeFamily):
 
     def __init__(self, name: str, *, flavor: Any, symmetric: bool = False) -> None:
         number = check_real("flavor", flavor)
+        if not getattr(flavor, "is_Number", True):
+            raise ValueError(f"flavor must be a fraction or a float, not {flavor!s:.60}")
         simple = Fraction(number).limit_denominator(10**9)
         slope = simple if float(simple) == number else Fraction(number)
         if isinstance(flavor, numbers.Rational):

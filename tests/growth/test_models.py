@@ -130,6 +130,12 @@ def test_the_most_extreme_flavors_have_the_closed_form_of_z(flavor):
     assert qnet.QuantumStatistics(model).growth_rate == pytest.approx(2 + flavor)
 
 
+def test_an_irrational_flavor_is_not_rounded_into_an_exact_one():
+    with pytest.raises(ValueError, match="fraction or a float"):
+        qnet.FlavorNetwork(2, sympy.sqrt(2), beta=0)
+    assert qnet.FlavorNetwork(2, sympy.Rational(-1, 3), beta=0).flavor == Fraction(-1, 3)
+
+
 def test_a_fractional_flavor_saturates_exactly():
     assert qnet.FlavorNetwork(2, -1 / 49, beta=0).family.ladder_weight(49) == 0
 
