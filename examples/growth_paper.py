@@ -22,7 +22,7 @@ SIZES = [10**3, 10**4, 10**5, 10**6] if FULL else [500, 5000]
 LOUVAIN_NODES = 10**5 if FULL else 10**4  # Louvain would otherwise set the pace of the scans.
 FERMI, BOSE = "Fermi-Dirac", "Bose-Einstein"
 MODELS = {FERMI: qnet.FermiDiracNetwork(beta=0), BOSE: qnet.BoseEinsteinNetwork(beta=0)}
-HOT_AND_COLD = {FERMI: [0.05, 5], BOSE: [0.01, 1]}
+HOT_AND_COLD = {FERMI: [0.05, 20], BOSE: [0.01, 1]}
 OBSERVABLES = {
     "largest_distance": "D",
     "largest_degree": "largest degree",
@@ -138,8 +138,8 @@ def time():
         (BOSE, scans[BOSE].isel(beta=[0]), [[16, 128], [128, 1024]]),
     ]:
         for window in windows:
-            density = data["tail"].sel(k=window) / data["k"]
-            show_exponent(f"{title}: γ in P(k) ~ k^(−γ), for k in {window}", density, "k", sign=-1)
+            label = f"{title}: exponent of P(degree ≥ k), for k in {window}"
+            show_exponent(label, data["tail"].sel(k=window), "k")
 
 
 def at_the_end(model, *, beta, n, rng):
