@@ -26,7 +26,10 @@ MODELS = {
     "Bose-Einstein, uniform energies, β = 1": qnet.BoseEinsteinNetwork(beta=1, **UNIFORM),
     "dimension 3, flavor −1, β = 0.05": qnet.FlavorNetwork(3, -1, beta=0.05),
     "dimension 3, flavor 1, β = 0.05": qnet.FlavorNetwork(3, 1, beta=0.05),
-    "Fermi-Dirac, uniform energies, β = 300": qnet.FermiDiracNetwork(beta=300, **UNIFORM),
+    **{
+        f"Fermi-Dirac, uniform energies, β = {beta}": qnet.FermiDiracNetwork(beta=beta, **UNIFORM)
+        for beta in (30, 300, 3000)
+    },
     "Fermi-Dirac, uniform energies, β = ∞": qnet.FermiDiracNetwork(beta=math.inf, **UNIFORM),
     "Bose-Einstein, uniform energies, β = ∞": qnet.BoseEinsteinNetwork(beta=math.inf, **UNIFORM),
 }

@@ -21,6 +21,7 @@ SUM, TABLE, CALL = 0, 1, 2
 BATCH = 64
 GUIDE = 1024
 FIRST_CHUNK = 16
+_HEAVY = 2.0**-7  # The share of the envelope from which a new face is an express one.
 _OFFSET = 4 * FIRST_CHUNK
 _wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]  # Numba's int() keeps the width.
 _NEGLIGIBLE = 2.0**-96  # Even 2³¹ faces of this relative weight are beyond a random number's reach.
@@ -70,6 +71,16 @@ class Groups(NamedTuple):
     pool: Integers
     gain: int  # the tickets that a picked face gains, where its ν need not be known
     occupations: Integers  # empty in that case; else `pool` has a last column of face numbers
+
+
+class Express(NamedTuple):
+    """A few open faces far below the groups, each of which would otherwise void their envelope."""
+
+    energies: Floats
+    weights: Floats  # φ e^(−β(ε − reference))
+    faces: Integers  # rows (nodes, ν)
+    size: Integers  # one entry
+    start: int  # the first simplex whose faces may enter
 
 
 class Heap(NamedTuple):
@@ -203,16 +214,66 @@ def _build_envelope(groups: Groups, low: int, caps: Integers, cumulative: Floats
     return high
 
 
+@inline
+def _weigh_express(beta: float, express: Express, ladder: Ladder, floor: float) -> float:
+    """Weigh the express faces against the least of their energies and `floor`; return that."""
+    for entry in range(express.size[0]):
+        floor = min(floor, express.energies[entry])
+    for entry in range(express.size[0]):
+        factor = math.exp(beta * (floor - express.energies[entry]))
+        express.weights[entry] = factor * _phi(ladder, express.faces[entry, -1])
+    return floor
+
+
+@inline
+def _take_express(growth: Growth, express: Express, ladder: Ladder, target: float) -> None:
+    """Glue to the express face at which the running sum of the weights passes `target`."""
+    energies, weights, faces, size, _ = express
+    entry, total, d = 0, weights[0], faces.shape[1] - 1
+    while total <= target:
+        entry += 1
+        total += weights[entry]
+    for column in range(d):
+        growth.nodes[column] = faces[entry, column]
+        growth.own[column] = growth.values[faces[entry, column]]
+    faces[entry, d] += 1
+    following = _phi(ladder, faces[entry, d])
+    if following > 0:
+        weights[entry] *= following / _phi(ladder, faces[entry, d] - 1)
+    else:
+        size[0] -= 1
+        energies[entry], weights[entry] = energies[size[0]], weights[size[0]]
+        _copy_row(faces, size[0], entry)
+
+
+@inline
+def _enter_express(
+    growth: Growth, express: Express, energy: float, weight: float, left_out: int
+) -> None:
+    entry, d = express.size[0], len(growth.nodes) - 1
+    express.energies[entry], express.weights[entry], express.faces[entry, d] = energy, weight, 0
+    for column in range(d):
+        express.faces[entry, column] = growth.nodes[column + (column >= left_out)]
+    express.size[0] += 1
+
+
 @kernel
 def grow_by_groups(
-    growth: Growth, rule: Rule, groups: Groups, ladder: Ladder, simplex: int, stop: int
+    growth: Growth,
+    rule: Rule,
+    groups: Groups,
+    express: Express,
+    ladder: Ladder,
+    simplex: int,
+    stop: int,
 ) -> int:
     """Add simplices up to `stop`, and return how far it got.
 
     Candidates come from a fixed envelope over the groups, so they do not depend on the steps in
     between and their memory is fetched a batch ahead. A candidate is rejected if its ticket does
-    not exist or by the face's energy above its group's floor. The kernel stops early where too
-    many are, and returns −1 for an energy that is not finite.
+    not exist or by the face's energy above its group's floor. Express faces compete with the
+    envelope by their exact weights. The kernel stops early where too many candidates are rejected,
+    and returns −1 for an energy that is not finite.
     """
     beta, values, bases, stream, nodes, own = growth
     counts, chunks, pool, occupations = (
@@ -225,19 +286,35 @@ def grow_by_groups(
     caps, cumulative = np.empty(len(counts), np.int64), np.empty(len(counts))
     guide, batch = np.empty(GUIDE, np.int32), np.empty((BATCH, 3), np.int64)
     low = high = lowest = steps = misses = taken = drawn = cells = last_steps = 0
-    credit, stale = 200_000, True
+    credit, stale, room = 200_000, True, len(express.weights)
+    reference, envelope, heavy = 0.0, 1.0, -math.inf
     while simplex < stop and credit > 0:
-        if simplex:
-            if stale:
-                while counts[lowest] == 0:
-                    lowest += 1
-                low, last_steps = lowest, steps
-                high = _build_envelope(groups, low, caps, cumulative)
-                cells = min(steps + 1, GUIDE)
-                _fill_guide(cumulative, low, high, guide, cells)
-                credit -= high - low
-                steps = misses = taken = drawn = 0
-                stale = False
+        if simplex and stale:
+            while counts[lowest] == 0:
+                lowest += 1
+            low, last_steps = lowest, steps
+            high = _build_envelope(groups, low, caps, cumulative)
+            cells = min(steps + 1, GUIDE)
+            _fill_guide(cumulative, low, high, guide, cells)
+            credit -= high - low
+            steps = misses = taken = drawn = 0
+            stale = False
+            if room:
+                floor = groups.floors[low]
+                reference = _weigh_express(beta, express, ladder, floor)
+                envelope = cumulative[high - 1] * math.exp(beta * (reference - floor))
+                heavy = floor - math.log(cumulative[high - 1] * _HEAVY) / beta
+        waiting = target = 0.0
+        if express.size[0]:
+            for entry in range(express.size[0]):
+                waiting += express.weights[entry]
+            if not 1e-100 < waiting + envelope < 1e100:
+                stale = True
+                continue
+            target = random_uniform(stream) * (waiting + envelope)
+        if target < waiting:
+            _take_express(growth, express, ladder, target)
+        elif simplex:
             if taken == drawn:
                 taken, drawn = 0, min(1 + max(steps, last_steps) // 4, BATCH)
                 for index in range(drawn):
@@ -296,6 +373,11 @@ def grow_by_groups(
             energy = _energy_without(rule, own, left_out)
             if not math.isfinite(energy):
                 return -1
+            # There are more than `simplex` open faces, so the groups always keep one.
+            if energy < heavy and simplex >= express.start and express.size[0] < min(room, simplex):
+                weight = math.exp(beta * (reference - energy))
+                _enter_express(growth, express, energy, weight, left_out)
+                continue
             group = _enter_face(growth, groups, energy, simplex * d + d - left_out, left_out)
             stale |= (group < low) | ((group < high) & (counts[group] > caps[group]))
             lowest = max(min(lowest, group), 0)

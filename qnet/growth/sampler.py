@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _MAX_GROUPS = 4096
 _CELLS = 4096
+_EXPRESS_ROOM = 64
+_EXPRESS_START = 8192  # Earlier, faces above the final μ would enter the list and never leave.
 _STEPS_PER_CALL = 2**18
 _WORTH_COMPILING = 50_000  # nodes from which a link energy is compiled rather than called
 
@@ -83,6 +85,9 @@ class Sampler:
         self.floors = self._group_floors() if self.gain <= 1 else None
         if self.floors is not None:
             gaps, span = np.diff(self.floors), self.floors[-1] - self.floors[0]
+            # The list pays only in this range, and only faces that saturate leave it again.
+            cold = 16 < self.beta * float(span) < 2500
+            self.express_room = _EXPRESS_ROOM if cold and top < math.inf and self.d > 1 else 0
             with np.errstate(over="ignore"):
                 self.decay = np.append(np.exp(-self.beta * gaps), 0.0)
             self.scale = (_CELLS - 1) / span if span > 1e-300 else 0.0
@@ -184,8 +189,11 @@ class Sampler:
             gain=self.gain,
             occupations=np.zeros((1 + times * d) * self.tracked, dtype=np.int32),
         )
+        room = self.express_room
+        faces, size = np.empty((room, d + 1), np.int32), np.zeros(1, np.int64)
+        express = kernels.Express(np.empty(room), np.empty(room), faces, size, _EXPRESS_START)
         for start, stop in chunks("growing", times, _STEPS_PER_CALL, "nodes"):
-            done = kernels.grow_by_groups(growth, rule, groups, self.ladder, start, stop)
+            done = kernels.grow_by_groups(growth, rule, groups, express, self.ladder, start, stop)
             if done < stop:
                 break
         return done

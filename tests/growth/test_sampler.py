@@ -41,8 +41,9 @@ def frequencies(model, n, draws):
     )
 
 
-def assert_law_and_power(name, steps, draws):
+def assert_law_and_power(name, steps, draws, express_room=0):
     model = FAMILIES[name](beta=2, energies=LEVELS)
+    model._sampler.express_room = express_room
     n = model.dimension + 1 + steps
     counts = frequencies(model, n, draws)
     assert chi_square_p(counts, growth_law(model, n)) > 1e-3
@@ -59,6 +60,21 @@ def test_whole_histories_follow_the_enumeration_and_reject_a_wrong_beta(name):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_longer_histories_follow_the_enumeration_and_reject_a_wrong_beta(name):
     assert_law_and_power(name, 3, 110_000)
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "draws"),
+    [
+        ("fermi", 2, 30_000),
+        *(
+            pytest.param(name, 3, 110_000, marks=pytest.mark.long)
+            for name in ["fermi", "m=3", "d=3", "s=-1/2"]
+        ),
+    ],
+)
+def test_express_faces_leave_the_law_as_it_is(name, steps, draws, monkeypatch):
+    monkeypatch.setattr(sampler, "_EXPRESS_START", 0)
+    assert_law_and_power(name, steps, draws, express_room=4)
 
 
 def score_of_beta(history):
@@ -95,6 +111,19 @@ def test_each_step_of_a_long_history_is_unbiased(name, beta, energies, heap):
         assert abs(score_of_probability(history)) < 4
 
 
+@pytest.mark.parametrize("name", ["fermi", "m=3", "d=3", "s=-1/2"])
+@pytest.mark.parametrize(
+    ("beta", "energies"), [(2, None), (40, stats.uniform()), (800, stats.uniform())]
+)
+def test_each_step_is_unbiased_while_express_faces_take_most(name, beta, energies):
+    model = FAMILIES[name](beta=beta, energies=energies)
+    assert model._sampler.express_room
+    history = model.grow(150_000, rng=2)
+    assert model.history(history.energies, history.parents) == history
+    assert abs(score_of_beta(history)) < 4
+    assert abs(score_of_probability(history)) < 4
+
+
 def test_the_scores_notice_a_wrong_beta_or_family():
     grown = qnet.FlavorNetwork(2, 0.5, beta=0.1).grow(15_000, rng=2)
     hotter = grown.model.replace(beta=0.085).history(grown.energies, grown.parents)
@@ -104,8 +133,8 @@ def test_the_scores_notice_a_wrong_beta_or_family():
 
 
 def test_the_heap_takes_over_mid_history_without_changing_the_law(monkeypatch):
-    def give_up_early(growth, rule, groups, ladder, start, stop):
-        return by_groups(growth, rule, groups, ladder, start, 2)
+    def give_up_early(growth, rule, groups, express, ladder, start, stop):
+        return by_groups(growth, rule, groups, express, ladder, start, 2)
 
     by_groups = sampler.kernels.grow_by_groups
     monkeypatch.setattr(sampler.kernels, "grow_by_groups", give_up_early)
