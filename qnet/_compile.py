@@ -15,7 +15,7 @@ def kernel(function: F) -> F:
     """Compile on first call, release the GIL, and cache on disk where a folder is writable.
 
     Division by zero follows IEEE rules. Numba's cache does not see an edit to a callee in another
-    file, so kernels call only their own file and `qnet._intrinsics`.
+    file, so kernels call only their own file, `qnet._intrinsics` and `qnet.growth.kernels`.
     """
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):

@@ -15,7 +15,7 @@ from qnet._checks import check_memory
 from qnet._intrinsics import new_stream
 from qnet._progress import chunks
 from qnet._types import Floats
-from qnet.growth import kernels
+from qnet.growth import by_groups, by_heap, kernels
 from qnet.growth.complex import GluedComplex
 from qnet.growth.face_energy import NAMED, CustomEnergy, SummedEnergy
 
@@ -175,8 +175,8 @@ class Sampler:
     def _grow_by_groups(self, growth: kernels.Growth, rule: kernels.Rule, floors: Floats) -> int:
         times, d = growth.bases.shape
         tickets = 1 + times * (d + (self.gain > 0))
-        rows = tickets + tickets // 4 + kernels.FIRST_CHUNK * min(len(floors), tickets)
-        groups = kernels.Groups(
+        rows = tickets + tickets // 4 + by_groups.FIRST_CHUNK * min(len(floors), tickets)
+        groups = by_groups.Groups(
             floors=np.append(floors, np.inf),
             decay=self.decay.copy(),
             origin=float(floors[0]),
@@ -191,9 +191,9 @@ class Sampler:
         )
         room = self.express_room
         faces, size = np.empty((room, d + 1), np.int32), np.zeros(1, np.int64)
-        express = kernels.Express(np.empty(room), np.empty(room), faces, size, _EXPRESS_START)
+        express = by_groups.Express(np.empty(room), np.empty(room), faces, size, _EXPRESS_START)
         for start, stop in chunks("growing", times, _STEPS_PER_CALL, "nodes"):
-            done = kernels.grow_by_groups(growth, rule, groups, express, self.ladder, start, stop)
+            done = by_groups.grow_by_groups(growth, rule, groups, express, self.ladder, start, stop)
             if done < stop:
                 break
         return done
@@ -202,15 +202,15 @@ class Sampler:
         (times, d), ladder = growth.bases.shape, self.ladder
         faces = 1 + times * d
         check_memory(f"n = {times + d}", 20 * faces)
-        heap = kernels.Heap(np.empty(faces), np.empty((faces, 2), np.int32), np.empty(faces // 2))
+        heap = by_heap.Heap(np.empty(faces), np.empty((faces, 2), np.int32), np.empty(faces // 2))
         occupations: Any = np.zeros(d + 1, np.int32)
         if done > 1:
             grown = GluedComplex._trusted(_bases=growth.bases[:done])
             occupations = (grown.generalized_degrees() - 1).astype(np.int32)
-        size = kernels.fill_heap(growth, rule, heap, ladder, occupations)
+        size = by_heap.fill_heap(growth, rule, heap, ladder, occupations)
         del occupations
         for start, stop in chunks("growing", times - done, _STEPS_PER_CALL // 8, "nodes"):
             if size < 0:
                 break
-            size = kernels.grow_by_heap(growth, rule, heap, ladder, size, done + start, done + stop)
+            size = by_heap.grow_by_heap(growth, rule, heap, ladder, size, done + start, done + stop)
         return -1 if size < 0 else times

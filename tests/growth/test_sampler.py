@@ -136,8 +136,8 @@ def test_the_heap_takes_over_mid_history_without_changing_the_law(monkeypatch):
     def give_up_early(growth, rule, groups, express, ladder, start, stop):
         return by_groups(growth, rule, groups, express, ladder, start, 2)
 
-    by_groups = sampler.kernels.grow_by_groups
-    monkeypatch.setattr(sampler.kernels, "grow_by_groups", give_up_early)
+    by_groups = sampler.by_groups.grow_by_groups
+    monkeypatch.setattr(sampler.by_groups, "grow_by_groups", give_up_early)
     model = qnet.GeometricNetwork(3, beta=2, energies=LEVELS)
     assert chi_square_p(frequencies(model, 5, 4000), growth_law(model, 5)) > 1e-3
 
