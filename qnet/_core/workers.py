@@ -1,11 +1,12 @@
 """The `workers` keyword, and the thread pool that runs kernels."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from qnet._core.checks import check_count
 
@@ -53,3 +54,21 @@ def thread_map(
         yield from pool.map(function, blocks)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def interruptible(function: Callable[..., R], *arguments: Any, **options: Any) -> R:
+    """Make one long call that cannot be cut up, such as LAPACK's, so that Ctrl-C ends the wait.
+
+    The function must release the GIL, as NumPy's do, and change nothing that outlives it, since
+    an abandoned call runs to its end in the background.
+    """
+    outcome: Future[R] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(function(*arguments, **options))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return outcome.result()
