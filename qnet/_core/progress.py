@@ -11,6 +11,14 @@ _SECONDS_TO_JUDGE = 10  # Before this, a slow start distorts the estimate.
 _SECONDS_WORTH_LOGGING = 120
 
 
+def forecast(description: str, seconds: float) -> bool:
+    """Log how long some work will still take, if that is minutes, and return whether it is."""
+    if long := seconds > _SECONDS_WORTH_LOGGING:
+        message = "qnet: %s will take about %.0f more minutes"
+        logging.getLogger("qnet").warning(message, description, seconds / 60)
+    return long
+
+
 @cache
 def _bar_class() -> type:
     from tqdm.auto import tqdm
@@ -28,9 +36,7 @@ def _bar_class() -> type:
             if self.disable and self._done > skipped and self.total:
                 elapsed = time.monotonic() - started
                 left = elapsed * (self.total - self._done) / (self._done - skipped)
-                if elapsed > _SECONDS_TO_JUDGE and left > _SECONDS_WORTH_LOGGING:
-                    message = "qnet: %s will take about %.0f more minutes"
-                    logging.getLogger("qnet").warning(message, self._description, left / 60)
+                if elapsed > _SECONDS_TO_JUDGE and forecast(self._description, left):
                     self._first = math.inf, skipped  # Once is enough.
             return super().update(n or 0)
 

@@ -31,6 +31,8 @@ def _number(option: str, text: str) -> Any:
 
 def parse_energies(text: str) -> Any:
     """Return the distribution that the text of --energies names."""
+    if text == DEFAULT_ENERGIES:
+        return None
     if ":" in text:
         pairs = [item.partition(":")[::2] for item in text.strip("{} ").split(",")]
         table = {_number("--energies", key): _number("--energies", value) for key, value in pairs}

@@ -3,11 +3,11 @@
 from typing import Literal
 
 import numpy as np
-from scipy import linalg
 
 from qnet._core.checks import check_choice
 from qnet._core.memory import check_memory
 from qnet._core.types import Floats
+from qnet._numerics.dense import factorise
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
 from qnet.graph.measures.connectivity import components
@@ -22,14 +22,14 @@ def graph_of(geometry: GraphLike | History) -> Graph:
     return geometry.graph if isinstance(geometry, History) else as_graph(geometry)
 
 
-def check_dense(rows: int, columns: int, copies: int = 1) -> None:
-    """Refuse a dense matrix that cannot fit."""
+def check_dense(rows: int, columns: int, copies: int = 2) -> None:
+    """Refuse a dense matrix that cannot fit, with LAPACK's copies of it."""
     size = 8.0 * rows * columns * copies
     check_memory(f"diagonalising a dense matrix of {rows:,} × {columns:,}", size, _ADVICE)
 
 
-def dense_matrix(graph: Graph, matrix: str, copies: int = 1) -> Floats:
-    """Return a matrix of the graph, if so many `copies` of it fit. LAPACK may overwrite it."""
+def dense_matrix(graph: Graph, matrix: str, copies: int = 2) -> Floats:
+    """Return a matrix of the graph, if so many `copies` of it fit."""
     check_dense(graph.n, graph.n, copies)
     dense, (first, second) = np.zeros((graph.n, graph.n), order="F"), graph.edges.T
     degrees, entries = graph.degrees, 1.0 if matrix == "adjacency" else -1.0
@@ -50,7 +50,7 @@ def with_ties(values: Floats) -> Floats:
 
 
 def _eigenvalues(dense: Floats, zero_modes: int) -> Floats:
-    values = with_ties(linalg.eigvalsh(dense, overwrite_a=True, check_finite=False))
+    values = with_ties(factorise(np.linalg.eigvalsh, dense))
     values[:zero_modes] = 0
     return values
 
@@ -63,7 +63,7 @@ def _dirac_spectrum(history: History) -> Floats:
     for k in range(1, history.dimension + 1):
         rank = counts[k - 1] - rank
         boundary = history.boundary_matrix(k).toarray(order="F")
-        positive.append(linalg.svdvals(boundary, overwrite_a=True, check_finite=False)[:rank])
+        positive.append(factorise(np.linalg.svdvals, boundary)[:rank])
     values = with_ties(np.sort(np.concatenate(positive)))
     return np.concatenate([-values[::-1], [0.0], values])
 

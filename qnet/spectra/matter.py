@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 
 from qnet._core.checks import check_choice, check_count, check_real, check_type
 from qnet._core.memory import check_memory
 from qnet._core.types import Integers, Scalar
+from qnet._numerics.dense import factorise
 from qnet.graph.convert import GraphLike
 from qnet.growth.history import History
 from qnet.spectra.dense import dense_matrix, graph_of, with_ties
@@ -116,9 +117,9 @@ def fermi_sea_entropy(
     graph = graph_of(geometry)
     region = _indices(nodes, graph.labels)
     filled = check_count("particles", particles, maximum=graph.n)
-    hamiltonian = dense_matrix(graph, matrix, copies=3)
+    hamiltonian = dense_matrix(graph, matrix, copies=5)
     hamiltonian *= np.sign(check_real("hopping", hopping)) * (-1 if matrix == "adjacency" else 1)
-    levels, orbitals = linalg.eigh(hamiltonian, overwrite_a=True, check_finite=False, driver="evd")
+    levels, orbitals = factorise(np.linalg.eigh, hamiltonian)
     levels = with_ties(levels)
     if 0 < filled < graph.n and levels[filled - 1] == levels[filled]:
         shell = np.flatnonzero(levels == levels[filled])
@@ -126,5 +127,5 @@ def fermi_sea_entropy(
             f"particles = {filled} leaves a level of {len(shell)} states partly filled, so there "
             f"is no single ground state; take {shell[0]} or {shell[-1] + 1}"
         )
-    occupations = linalg.svdvals(orbitals[region, :filled]).clip(max=1) ** 2
+    occupations = factorise(np.linalg.svdvals, orbitals[region, :filled]).clip(max=1) ** 2
     return float(np.sum(special.entr(occupations) + special.entr(1 - occupations)))

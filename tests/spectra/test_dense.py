@@ -51,7 +51,7 @@ def test_high_powers_of_the_matrices_do_not_wrap():
 
 
 def test_what_cannot_be_diagonalised_is_refused_with_its_size():
-    with pytest.raises(ValueError, match=r"100,000 × 100,000 needs about 74\.5 GiB"):
+    with pytest.raises(ValueError, match=r"100,000 × 100,000 needs about 149 GiB"):
         qnet.spectrum(qnet.Graph([(0, 1)], n=100_000))
     with pytest.raises(TypeError, match="History"):
         qnet.spectrum(qnet.Graph([(0, 1)]), matrix="dirac")
