@@ -71,14 +71,15 @@ def read_embedding(path: PathLike, graph: GraphLike) -> Embedding:
         )
     if row_of:  # The circle would be shorter than the one that μ̂ belongs to.
         raise ValueError(f"{path}: the graph lacks the node {next(iter(row_of))!r:.60}")
-    theta, kappa = _untied(listed.node_data["theta"])[rows], listed.node_data["kappa"][rows]
+    theta, kappa = untied(listed.node_data["theta"])[rows], listed.node_data["kappa"][rows]
     try:
         return Embedding(graph, theta, kappa, beta, mu_hat)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _untied(theta: Floats) -> Floats:
+def untied(theta: Floats) -> Floats:
+    """Return Mercator's angles, with those that it rounded to one value spaced evenly round it."""
     order = np.argsort(theta, kind="stable")
     _, firsts, sizes = np.unique(theta[order], return_index=True, return_counts=True)
     places = np.arange(len(theta)) - np.repeat(firsts, sizes)
