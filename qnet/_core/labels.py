@@ -1,8 +1,24 @@
-"""Putting values that are keyed by node into the nodes' order."""
+"""Comparing labels, and putting values that are keyed by node into the nodes' order."""
 
+import numbers
 import sys
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
+
+_NAN = object()
+
+
+def comparable(item: Any) -> Any:
+    """Return a label, or a tuple or list of them, with one object in the place of every NaN.
+
+    NaN and NaT are unequal to themselves, so a label that holds one would not match its own copy.
+    """
+    if isinstance(item, tuple | list | frozenset) and not set(map(type, item)) <= {str, int}:
+        kind = next(kind for kind in (tuple, list, frozenset) if isinstance(item, kind))
+        return kind(map(comparable, item))
+    return _NAN if isinstance(item, numbers.Number | np.generic) and item != item else item
 
 
 def _is_pandas(values: Any) -> bool:

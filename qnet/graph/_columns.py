@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from qnet.graph._arrow import as_arrow, filled
+
 # The node columns are judged against the first columns, on rows spread over the whole table.
 JUDGED_COLUMNS = 8
 JUDGED_ROWS = 100_000
@@ -85,11 +87,11 @@ def rival_ends(columns: Mapping[int, Any], ends: tuple[int, int]) -> tuple[int, 
     """
     if len(columns) < 3:
         return None
-    judged = np.arange(0, count := len(columns[ends[0]]), count // JUDGED_ROWS + 1)
+    judged = as_arrow(np.arange(0, count := len(columns[ends[0]]), count // JUDGED_ROWS + 1))
     held = {place: column.take(judged).unique() for place, column in columns.items()}
     shared, likeness = {}, {}
     for a, b in itertools.combinations(sorted(columns), 2):
-        both = pc.is_in(held[a], held[b].filter(pc.not_equal(held[b], ""))).true_count
+        both = pc.is_in(held[a], held[b].filter(as_arrow(filled(held[b])))).true_count
         shared[a, b], likeness[a, b] = both, both**2 / max(1, len(held[a]) + len(held[b]) - both)
     own, following = (min(ends), max(ends)), (max(ends), max(ends) + 1)
     best = max(shared, key=likeness.__getitem__)

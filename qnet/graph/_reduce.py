@@ -81,6 +81,12 @@ def _column(values: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(values, object, len(values))
 
 
+def by_name(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
+    """Return each attribute of the nodes as a list, with None where a node lacks it."""
+    names = dict.fromkeys(itertools.chain.from_iterable(records))
+    return {str(name): [record.get(name) for record in records] for name in names}
+
+
 def reduce_pairs(
     pairs: Integers,
     labels: Sequence[Hashable],

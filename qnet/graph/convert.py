@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from qnet.graph._matrices import from_matrix
-from qnet.graph._reduce import Reduced, reduce_pairs, warn_reduced
+from qnet.graph._reduce import Reduced, by_name, reduce_pairs, warn_reduced
 from qnet.graph.core import Graph
 
 
@@ -97,13 +97,11 @@ def _from_table(table: object, columns: Sequence[Hashable] | None) -> Reduced:
 
 def _from_networkx(graph: Any) -> Reduced:
     index = {node: position for position, node in enumerate(graph)}
-    records = [record for _, record in graph.nodes(data=True)]
-    names = dict.fromkeys(itertools.chain.from_iterable(records))
     links = list(graph.edges(data="weight", default=1))
     return reduce_pairs(
         np.fromiter((index[node] for link in links for node in link[:2]), np.int32).reshape(-1, 2),
         tuple(index),
-        {str(name): [record.get(name) for record in records] for name in names},
+        by_name([record for _, record in graph.nodes(data=True)]),
         directed=graph.is_directed(),
         weighted=[link[2] for link in links].count(1) < len(links),
     )

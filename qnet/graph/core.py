@@ -1,5 +1,6 @@
 """The simple undirected graph that every part returns."""
 
+import operator
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from types import MappingProxyType
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qnet._core.checks import check_count, check_type
-from qnet._core.labels import in_node_order
+from qnet._core.labels import comparable, in_node_order
 from qnet._core.types import Integers
 from qnet._core.value import Value, frozen
 
@@ -106,7 +107,7 @@ class Graph(Value):
         if names is not None and not len(names) == len(set(names)) == n:
             raise ValueError(f"labels must be {n} distinct names, one for each node")
         given = {} if node_data is None else check_type("node_data", node_data, Mapping)  # type: ignore[type-abstract]
-        nodes = range(n) if names is None or names == tuple(range(n)) else names
+        nodes = range(n) if names is None or all(map(operator.eq, names, range(n))) else names
         data = {}
         for name, values in given.items():
             check_type("each name in node_data", name, str)
@@ -198,7 +199,11 @@ class Graph(Value):
         return graph
 
     def _identity(self) -> tuple[Any, ...]:
-        return self.n, np.sort(link_keys(self.edges)), self.labels, self._node_data
+        data = {
+            name: np.frompyfunc(comparable, 1, 1)(values) if values.dtype == object else values
+            for name, values in self._node_data.items()
+        }
+        return self.n, np.sort(link_keys(self.edges)), comparable(self.labels), data
 
     def __repr__(self) -> str:
         data = f", node_data={list(self._node_data)}" if self._node_data else ""

@@ -91,3 +91,14 @@ def test_a_missing_date_in_node_data_equals_itself():
         return Graph([(0, 1)], node_data={"born": np.array(days, "M8[D]")})
 
     assert dated("2020", "NaT") == dated("2020", "NaT") != dated("2020", "2021")
+
+
+@pytest.mark.parametrize("gap", [float, np.float32, lambda text: ("x", float(text))])
+def test_a_graph_with_nan_for_a_label_or_a_value_equals_its_copy(gap):
+    def build(last="nan"):
+        kinds = np.array(["tree", float("nan")], object)
+        return Graph([(0, 1)], labels=["ash", gap(last)], node_data={"kind": kinds})
+
+    graph = build()
+    assert graph == build() == pickle.loads(pickle.dumps(graph)) != build("1.5")
+    assert hash(graph) == hash(build())

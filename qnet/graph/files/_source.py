@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from bs4 import UnicodeDammit
 
 from qnet._core.memory import check_memory
+from qnet.graph._arrow import as_arrow
 from qnet.graph.files._workbook import sheet_as_text
 
 MAX_BYTES = 2**31
@@ -62,8 +62,8 @@ def _check_size(size: int) -> None:
 
 def read_bytes(path: Path) -> bytes:
     """Return what the file holds, after decompression."""
-    _check_size(path.stat().st_size)
-    contents = io.BytesIO()
+    _check_size(stored := path.stat().st_size)
+    blocks, size = list[bytes](), 0
     with path.open("rb") as file, contextlib.ExitStack() as stack:
         start, stream = file.peek(8), file
         if start.startswith(b"\xd0\xcf\x11\xe0"):
@@ -72,16 +72,16 @@ def read_bytes(path: Path) -> bytes:
             for magic, opener in _OPENERS.items():
                 if start.startswith(magic):
                     stream = stack.enter_context(opener(file))
-            while block := stream.read(_BLOCK):
-                if not contents.tell() and block[257:262] == b"ustar" and b"\0" in block[:257]:
+            while block := stream.read(max(stored, _BLOCK)):
+                if not blocks and block[257:262] == b"ustar" and b"\0" in block[:257]:
                     raise ValueError("this is a tar archive; unpack it and name the file of links")
-                _check_size(contents.tell() + len(block))
-                contents.write(block)
+                _check_size(size := size + len(block))
+                blocks.append(block)
         except _DAMAGE as error:
             if stream is file and isinstance(error, OSError):
                 raise
             raise ValueError(f"the compressed file is cut off or damaged ({error})") from None
-    return contents.getvalue()
+    return b"".join(blocks)
 
 
 def _check_one_encoding(contents: bytes) -> None:
@@ -98,6 +98,8 @@ def _as_text(contents: bytes) -> bytes:
     encodings = ["utf-8", "windows-1252", "latin-1"]
     text = contents
     if not text.isascii():
+        from bs4 import UnicodeDammit  # It is slow to import.
+
         decoded = UnicodeDammit(text, user_encodings=encodings)
         text = (decoded.unicode_markup or "").encode()
         if decoded.original_encoding in encodings[1:]:
@@ -153,4 +155,4 @@ def counting_labels(n: int) -> tuple[str, ...]:
     if n > MAX_ANNOUNCED_NODES:
         raise ValueError(f"it announces {n} nodes, over the limit of {MAX_ANNOUNCED_NODES:,}")
     check_memory(f"a graph of {n} nodes", _BYTES_PER_LABEL * n)
-    return tuple(pa.array(np.arange(1, n + 1)).cast(pa.string()).to_pylist())
+    return tuple(as_arrow(np.arange(1, n + 1)).cast(pa.string()).to_pylist())

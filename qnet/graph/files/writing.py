@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 from qnet._core.atomic import atomic_path
 from qnet._core.progress import chunks
 from qnet._core.types import PathLike
+from qnet.graph._arrow import matching
 from qnet.graph._reduce import warn_reduced
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
-from qnet.graph.files._edge_list.fields import matching
 from qnet.graph.files._edge_list.labels import notes_on_labels
 from qnet.graph.files._edge_list.own import FORMULA
 from qnet.graph.files._formats.nested.graphml import GRAPHML_NOTE

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from qnet._core.types import Integers
+from qnet.graph._arrow import as_arrow, as_numpy, equal_to, filled, matching
 from qnet.graph._columns import describes_nodes, is_source_and_target, numbered_rows, rival_ends
-from qnet.graph.files._edge_list.fields import Table, filled, flags, matching, split_line
+from qnet.graph.files._edge_list.fields import Table, split_line
 from qnet.graph.files._edge_list.layout import SEPARATORS, Layout, is_number
 from qnet.graph.files._source import bad_line, line_at
 
@@ -42,18 +43,18 @@ def check_rows(layout: Layout, table: Table) -> None:
     text, (first, second) = table.text, table.ends
     before_gap = np.flatnonzero(np.diff(table.lines, append=len(text) + 2) > 1)
     for column in table.ends if b'"' in text else ():
-        for row in before_gap[matching(column.take(before_gap), "\n")]:
+        for row in before_gap[matching(column.take(as_arrow(before_gap)), "\n")]:
             raise bad_line(text, table.lines[row], "has a quote that runs past its end")
     for mark in (mark for mark in "#%" if mark.encode() in text):
         # Where labels start with the mark, so may a link.
-        start = r"[^\s#%]" if flags(pc.starts_with(second, mark)).any() else _CELL_ERROR
+        start = r"[^\s#%]" if as_numpy(pc.starts_with(second, mark)).any() else _CELL_ERROR
         for comment in re.finditer(rf"\n *{mark}{start}".encode(), b"\n" + text):
             if (line := line_at(text, comment.start())) > (layout.header or [0])[0]:
                 fault = f"may be a spreadsheet's error, a comment or a link; quote a label's {mark}"
                 raise bad_line(text, line, fault)
         table.refuse(matching(second, f"^#{_CELL_ERROR}"), "holds a spreadsheet's error")
     for separator in SEPARATORS if (lone := ~filled(second)).any() else ():
-        split = flags(pc.match_substring(first, separator))
+        split = as_numpy(pc.match_substring(first, separator))
         if not split[~lone].any():
             table.refuse(split, "is not separated like the other lines; put # before a remark")
 
@@ -66,7 +67,7 @@ def check_even(layout: Layout, table: Table) -> None:
     for column in further:
         present = filled(column)
         if present.any() and (short := filled(table.ends[1]) & ~present).any():
-            nodes = np.any([pc.is_in(column.filter(present), end) for end in table.ends], axis=0)
+            nodes = np.any([as_numpy(pc.is_in(column, end)) for end in table.ends], axis=0)[present]
             if (loose or nodes.mean() > 0.5) and not matching(further[0], _NO_LABEL).all():
                 table.refuse(min(present, short, key=np.sum), _RAGGED)
 
@@ -99,7 +100,7 @@ def check_columns(layout: Layout, table: Table) -> None:
 
 
 def _holds_the_only_words(pairs: Integers, labels: Any, row: int) -> bool:
-    words = ~flags(pc.ascii_is_decimal(labels))
+    words = ~as_numpy(pc.ascii_is_decimal(labels))
     return len(pairs) > 4 and 0 < words.sum() <= 2 and words[pairs].sum() == words[pairs[row]].sum()
 
 
@@ -127,7 +128,7 @@ def check_first_row(layout: Layout, table: Table, pairs: Integers, labels: Any) 
         in_doubt = _may_be_header(layout, pairs, labels)
     else:
         sure = line in layout.comments or is_source_and_target(names) or layout.names[:1] == [""]
-        in_doubt = not sure and any(labels.index(name).as_py() >= 0 for name in names)
+        in_doubt = not sure and any(equal_to(labels, name).any() for name in names)
     if in_doubt:
         cure = "pass header=True to skip it or header=False if it is a link (--[no-]header)"
         raise bad_line(table.text, line, f"is unlike the rest; {cure}")
@@ -144,6 +145,6 @@ def check_spreadsheet(layout: Layout, table: Table, pairs: Integers, labels: Any
         if footer or _holds_the_only_words(pairs, labels, row):
             raise bad_line(table.text, table.lines[row], f"is unlike the rest, so delete it{cure}")
     if (lists := matching(labels, "[,;|]")).any() and not lists[pairs[:, 0]].any():
-        parts = pc.list_flatten(pc.split_pattern_regex(labels.filter(lists), " *[,;|] *"))
-        if flags(pc.is_in(parts, labels)).mean() > 0.5:
+        parts = pc.list_flatten(pc.split_pattern_regex(labels.filter(as_arrow(lists)), " *[,;|] *"))
+        if as_numpy(pc.is_in(parts, labels)).mean() > 0.5:
             table.refuse(lists[pairs[:, 1]], f"lists several nodes in one field{cure}")

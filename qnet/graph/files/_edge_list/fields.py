@@ -4,6 +4,7 @@ CSV libraries either want rows of one length and no comments, or make a Python s
 """
 
 import csv
+import functools
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,18 +13,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from qnet._core.progress import progress
+from qnet._core.progress import chunks
 from qnet._core.types import Integers
+from qnet.graph._arrow import Mask, as_arrow, filled, pieces
 from qnet.graph.files._source import bad_line, line_at
 
 WHITESPACE = " "
 _BLOCK_BYTES = 2**18
 _NEWLINE, _QUOTE = b'\n"'
+_EACH_BYTE = np.uint64(0x0101010101010101)
 _REST_OF_QUOTED_ROW = re.compile(rb'[^"]*+"(?:[^"\n]|"[^"]*+")*+(?=\n)')
 
-Mask = NDArray[np.bool_]
 _Split = tuple[list[Any], Integers]
 
 
@@ -48,23 +49,9 @@ class Table:
     def keep(self, mask: Mask) -> None:
         """Drop the rows where `mask` is false."""
         if not mask.all():
-            self.columns = {place: column.filter(mask) for place, column in self.columns.items()}
+            kept = as_arrow(mask)
+            self.columns = {place: column.filter(kept) for place, column in self.columns.items()}
             self.lines = self.lines[mask]
-
-
-def flags(condition: Any) -> Mask:
-    """Return Arrow's booleans as NumPy's."""
-    return np.asarray(condition, bool)
-
-
-def filled(column: Any) -> Mask:
-    """Return which fields are not empty."""
-    return np.asarray(pc.binary_length(column)) > 0
-
-
-def matching(column: Any, pattern: str) -> Mask:
-    """Return which fields hold a match of a regular expression."""
-    return flags(pc.match_substring_regex(column, pattern))
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -79,6 +66,16 @@ def split_line(line: str, separator: str) -> list[str]:
     while fields and not fields[-1]:
         fields.pop()
     return fields
+
+
+def inside_quotes(is_quote: Mask) -> Mask:
+    """Return which bytes are an opening quote, or follow one that is still open.
+
+    This is a running parity. A product by 0x0101… makes the running sums of eight bytes at once.
+    """
+    words = np.append(is_quote, np.zeros(-len(is_quote) % 8, bool)).view("<u8") * _EACH_BYTE
+    words[1:] += (np.cumsum(words[:-1] >> 56) & 1) * _EACH_BYTE
+    return (words & _EACH_BYTE).astype("<u8", copy=False).view(bool)[: len(is_quote)]
 
 
 def _comment(stops: bytes) -> bytes:
@@ -102,19 +99,21 @@ def _as_plain_csv(text: bytes, stops: bytes) -> bytes:
 def _split_block(block: bytes, stops: bytes, places: Collection[int], line: int) -> _Split:
     """Split the plain CSV between two line ends. `line` is the number of its first line."""
     data = np.frombuffer(block, np.uint8)
-    is_stop = np.logical_or.reduce([data == stop for stop in stops])
+    is_newline = data == _NEWLINE
+    is_stop = functools.reduce(np.logical_or, (data == stop for stop in stops[1:]), is_newline)
     if has_quotes := b'"' in block:
-        inside = np.logical_xor.accumulate(is_quote := data == _QUOTE)
+        inside = inside_quotes(is_quote := data == _QUOTE)
         # A quote may not touch what is outside it, save a stop or another quote.
         bare = ~(inside | is_stop | is_quote)
         stray = np.append((bare[1:] & is_quote[:-1]) | (bare[:-1] & is_quote[1:]), inside[-1])
-        is_stop &= ~inside
+        is_stop = is_stop & ~inside
         if stray.any():
             line += line_at(block, np.flatnonzero(is_stop[: stray.argmax()])[-1] + 1) - 2
             raise ValueError(f"line {line} opens a quote that is not closed")
     at = np.flatnonzero(is_stop)
     firsts = np.flatnonzero(data.take(at) == _NEWLINE)  # The first field of each row
-    lines = np.flatnonzero(is_stop[data == _NEWLINE]) if has_quotes else np.arange(len(firsts))
+    spans_lines = has_quotes and np.count_nonzero(is_newline) > len(firsts)
+    lines = np.flatnonzero(is_stop[is_newline]) if spans_lines else np.arange(len(firsts))
     # A last, empty field stands for those that a row lacks.
     bounds = np.full((len(at), 2), len(data) - 1, np.int32)
     quoted = data.take(at[:-1] + 1) == _QUOTE if has_quotes else 0
@@ -122,9 +121,8 @@ def _split_block(block: bytes, stops: bytes, places: Collection[int], line: int)
     if b" " in stops and not (kept := at[1:] - at[:-1] > 1).all():  # A run of blanks is one stop.
         firsts = np.append(0, np.cumsum(kept))[firsts]
         bounds = bounds.compress(np.append(kept, True), axis=0)
-    pieces = pa.StringArray.from_buffers(bounds.size - 1, pa.py_buffer(bounds), pa.py_buffer(data))
     fields = (np.where((i := firsts[:-1] + p) < firsts[1:], i, len(bounds) - 1) for p in places)
-    columns = [pieces.take(2 * field) for field in fields]
+    columns = [pieces(block, bounds).take(as_arrow(2 * field)) for field in fields]
     if has_quotes and (is_quote[1:] & is_quote[:-1]).any():
         columns = [pc.replace_substring(column, '""', '"') for column in columns]
     return columns, (line + lines).astype(np.int32)
@@ -133,17 +131,17 @@ def _split_block(block: bytes, stops: bytes, places: Collection[int], line: int)
 def _split_blocks(text: bytes, stops: bytes, places: Collection[int], line: int) -> _Split:
     """Split plain CSV in blocks that fit the processor's cache. Return the columns and lines."""
     blocks, lines, start = [], [], 0
-    with progress("reading", len(text), "B") as bar:
-        while start < len(text) - 1:
-            stop = text.find(b"\n", min(start + _BLOCK_BYTES, len(text) - 1))
-            odd = np.count_nonzero(np.frombuffer(text, np.uint8)[start:stop] == _QUOTE) % 2
-            if odd and (rest := _REST_OF_QUOTED_ROW.match(text, stop)):
-                stop = rest.end()
-            columns, numbers = _split_block(text[start : stop + 1], stops, places, line)
-            blocks.append(columns)
-            lines.append(numbers[:-1])
-            bar.update(stop - start)
-            start, line = stop, numbers[-1]
+    for _, least in chunks("reading", len(text) - 1, _BLOCK_BYTES, "B"):
+        if least <= start:  # A long row has carried the last block past this one.
+            continue
+        stop = text.find(b"\n", least)
+        odd = np.count_nonzero(np.frombuffer(text, np.uint8)[start:stop] == _QUOTE) % 2
+        if odd and (rest := _REST_OF_QUOTED_ROW.match(text, stop)):
+            stop = rest.end()
+        columns, numbers = _split_block(text[start : stop + 1], stops, places, line)
+        blocks.append(columns)
+        lines.append(numbers[:-1])
+        start, line = stop, numbers[-1]
     return list(map(pa.chunked_array, zip(*blocks, strict=True))), np.concatenate(lines)
 
 
@@ -152,7 +150,10 @@ def split_table(
 ) -> Table:
     """Return the columns at `places` of `text`, from the line with the number `line` on."""
     stops = b"\n" + (b" \t" if separator == WHITESPACE else separator.encode())
-    rest = b"".join([b"\n", *text.split(b"\n", line - 1)[line - 1 :], b"\n"])
+    start = 0
+    for _ in range(line - 1):
+        start = text.find(b"\n", start) + 1 or len(text)
+    rest = b"".join([b"\n", memoryview(text)[start : len(text) - text.endswith(b"\n")], b"\n"])
     if (b"#" in rest or b"%" in rest) and re.search(comment := b"\n" + _comment(stops), rest):
         rest = _as_plain_csv(rest, stops) if b'"' in rest else re.sub(comment, b"\n", rest)
     try:

@@ -8,18 +8,22 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from qnet._core.types import Integers
-from qnet.graph.files._edge_list.fields import matching
+from qnet.graph._arrow import as_arrow, as_numpy, matching
 
 
 def whole_numbers(column: Any) -> Integers | None:
     """Return the column as integers, if each is written as `str` would write it."""
-    if not len(column) or not pc.all(pc.ascii_is_decimal(column)).as_py():
+    lengths = as_numpy(pc.binary_length(column))
+    if not 0 < lengths.max(initial=0) <= 18:
         return None
-    lengths = pc.binary_length(column)
-    digits = pc.max(lengths).as_py()
-    if digits > 18 or pc.any(pc.and_(pc.starts_with(column, "0"), pc.greater(lengths, 1))).as_py():
+    short = lengths.max() < 10
+    try:
+        numbers = as_numpy(column.cast(pa.uint32() if short else pa.uint64()))
+    except pa.ArrowInvalid:
         return None
-    return np.asarray(column.cast(pa.int32() if digits < 10 else pa.int64()))
+    # The cast refuses signs and blanks, but takes "007" and "0x7".
+    padded = (lengths[as_numpy(pc.starts_with(column, "0"))] > 1).any()
+    return None if padded else numbers.view(np.int32 if short else np.int64)
 
 
 def number_labels(first: Any, second: Any) -> tuple[NDArray[np.int32], Any]:
@@ -29,15 +33,16 @@ def number_labels(first: Any, second: Any) -> tuple[NDArray[np.int32], Any]:
     if numbers is not None and numbers.max() < 2 * len(numbers):  # They can index a table.
         codes, labels = numbers, None
     else:
-        encoded = (mentions if numbers is None else pa.chunked_array([numbers])).dictionary_encode()
-        codes = np.concatenate([chunk.indices for chunk in encoded.chunks])
+        keys = mentions if numbers is None else pa.chunked_array([as_arrow(numbers)])
+        encoded = keys.dictionary_encode()
+        codes = np.concatenate([as_numpy(chunk.indices) for chunk in encoded.chunks])
         labels = encoded.chunks[-1].dictionary
     codes = np.column_stack(np.split(codes, 2)).ravel()
     index = np.full(codes.max() + 1, len(codes), np.int32)
     np.minimum.at(index, codes, np.arange(len(codes), dtype=np.int32))
     order = codes[np.sort(index[index < len(codes)])]
     index[order] = np.arange(len(order))
-    labels = pa.array(order) if labels is None else labels.take(order)
+    labels = as_arrow(order) if labels is None else labels.take(as_arrow(order))
     return index.take(codes).reshape(-1, 2), labels.cast(pa.string())
 
 
@@ -60,6 +65,6 @@ def notes_on_labels(labels: Any) -> list[str]:
     forms = pc.utf8_rtrim(pc.utf8_lower(pc.replace_substring(forms, "  ", " ")), ".")
     if forms.equals(labels) or len(counts := forms.value_counts()) == len(labels):
         return []
-    shared = counts.field("values").filter(pc.greater(counts.field("counts"), 1))[0]
+    shared = counts.field("values")[np.argmax(as_numpy(counts.field("counts")) > 1)]
     one, other = labels.filter(pc.equal(forms, shared))[:2].to_pylist()
     return [f"kept labels apart that look alike, such as {one!a} and {other!a}"]

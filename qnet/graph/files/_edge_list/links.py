@@ -3,13 +3,15 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from qnet.graph._arrow import as_arrow, equal_to, filled, matching
 from qnet.graph._columns import JUDGED_COLUMNS
 from qnet.graph._reduce import Reduced, counted, simple_links
+from qnet.graph.core import Graph
 from qnet.graph.files._edge_list import checks
-from qnet.graph.files._edge_list.fields import Table, filled, flags, matching, split_table
+from qnet.graph.files._edge_list.fields import Table, split_table
 from qnet.graph.files._edge_list.labels import notes_on_labels, number_labels
 from qnet.graph.files._edge_list.layout import Layout, find_layout
-from qnet.graph.files._edge_list.own import check_count_of, on_nodes, read_own
+from qnet.graph.files._edge_list.own import check_count_of, numbered_nodes, read_own
 from qnet.graph.files._source import Source
 
 
@@ -21,8 +23,9 @@ def _rows(text: bytes, layout: Layout, *, in_doubt: bool) -> Table:
     places = dict.fromkeys([*layout.ends, *judged * in_doubt])
     table = split_table(text, layout.separator, places, layout.rows[0].line)
     # Joined files repeat their header. Under the one that pandas makes up, "0,1" is a link.
-    if (names := layout.end_names) and not names[0].isdecimal():
-        table.keep(~np.all(list(map(flags, map(pc.equal, table.ends, names))), axis=0))
+    names = layout.end_names
+    if names and not names[0].isdecimal() and (alike := equal_to(table.ends[0], names[0])).any():
+        table.keep(~(alike & equal_to(table.ends[1], names[-1])))
     if in_doubt and names and filled(table.columns[beyond]).any():
         fault = "has more fields than the header; put quotes around labels that hold the separator"
         table.refuse(matching(table.columns[beyond], "^[^#]"), fault)
@@ -63,14 +66,19 @@ def read_edge_list(source: Source) -> Reduced:
     linked = has_first & has_second
     check_count_of("links", int(linked.sum()), text)
     if lone := int((~linked).sum()):
-        first, second = pc.if_else(has_first, first, second), pc.if_else(has_second, second, first)
+        first = pc.if_else(as_arrow(has_first), first, second)
+        second = pc.if_else(as_arrow(has_second), second, first)
         where = f"the first is line {table.lines[linked.argmin()]}"
         notes.append(f"read {counted(lone, 'row')} with one label as nodes ({where})")
-    pairs, labels = number_labels(first, second)
-    notes += notes_on_labels(labels)
-    if options.header is None and not options.names:
-        checks.check_first_row(layout, table, pairs, labels)
-    if in_doubt:
-        checks.check_spreadsheet(layout, table, pairs, labels)
+    if numbered := numbered_nodes(text, first, second):
+        (pairs, n), names = numbered, None
+    else:
+        pairs, labels = number_labels(first, second)
+        notes += notes_on_labels(labels)
+        if options.header is None and not options.names:
+            checks.check_first_row(layout, table, pairs, labels)
+        if in_doubt:
+            checks.check_spreadsheet(layout, table, pairs, labels)
+        n, names = len(labels), tuple(labels.to_pylist())
     edges, dropped = simple_links(pairs[linked] if lone else pairs)
-    return on_nodes(edges, labels, text), notes + dropped
+    return Graph._unchecked(edges, n, names), notes + dropped

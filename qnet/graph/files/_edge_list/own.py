@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from qnet._core.types import Integers
+from qnet.graph._arrow import as_arrow, filled
 from qnet.graph._reduce import Reduced, simple_links
 from qnet.graph.core import MAX_NODES, Graph
-from qnet.graph.files._edge_list.fields import filled, split_table
+from qnet.graph.files._edge_list.fields import split_table
 from qnet.graph.files._edge_list.labels import whole_numbers
 from qnet.graph.files._source import TableOptions
 
@@ -34,14 +35,14 @@ def check_count_of(name: str, found: int, text: bytes) -> None:
         raise ValueError(f"the file is cut off: it announces {name}={count}, not {found}. {cure}")
 
 
-def on_nodes(edges: NDArray[np.int32], labels: Any, text: bytes) -> Graph:
-    """Return the graph on these labels or, if the header says ``nodes=n``, on 0 … n − 1."""
+def numbered_nodes(text: bytes, first: Any, second: Any) -> tuple[Integers, int] | None:
+    """Return the rows as pairs of numbers, and n, if the header says ``nodes=n``."""
     if (n := _announced(text).get("nodes")) is None:
-        return Graph._unchecked(edges, len(labels), tuple(labels.to_pylist()))
-    numbers = whole_numbers(labels)
+        return None
+    numbers = whole_numbers(pa.chunked_array(first.chunks + second.chunks))
     if numbers is None or numbers.max() >= n or n > MAX_NODES:
         raise ValueError(f"the nodes are not all from 0 to {n - 1}; correct or delete nodes={n}")
-    return Graph._unchecked(numbers.astype(np.int32)[edges], n)
+    return np.column_stack(np.split(numbers, 2)), n
 
 
 def _read_indexed(text: bytes, separator: str) -> Reduced | None:
@@ -54,12 +55,12 @@ def _read_indexed(text: bytes, separator: str) -> Reduced | None:
     check_count_of("links", int(linked.sum()), text)
     check_count_of("isolated", int((~linked & filled(table.columns[2])).sum()), text)
     if separator == " ":
-        table.columns[3] = pc.if_else(linked, table.columns[3], table.columns[2])
+        table.columns[3] = pc.if_else(as_arrow(linked), table.columns[3], table.columns[2])
     elif (filled(table.columns[1]) & ~linked).any():
         return None
 
     def both_ends(place: int) -> Any:
-        seconds = table.columns[place + 1].filter(linked)
+        seconds = table.columns[place + 1].filter(as_arrow(linked))
         return pa.chunked_array(table.columns[place].chunks + seconds.chunks, pa.string())
 
     nodes = whole_numbers(both_ends(width - 2))
@@ -68,8 +69,8 @@ def _read_indexed(text: bytes, separator: str) -> Reduced | None:
     n, rows = int(nodes.max()) + 1, len(linked)
     written, mention = both_ends(0), np.empty(n, np.int64)
     mention[nodes] = np.arange(len(nodes))
-    labels = written.take(mention)
-    if len(labels.unique()) < n or not labels.take(nodes).equals(written):
+    labels = written.take(as_arrow(mention))
+    if len(labels.unique()) < n or not labels.take(as_arrow(nodes)).equals(written):
         return None
     labels = tuple(pc.replace_substring_regex(labels, f"^'({FORMULA})", r"\1").to_pylist())
     edges, notes = simple_links(np.column_stack([nodes[:rows][linked], nodes[rows:]]))

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from qnet.graph._arrow import as_numpy, filled, matching
 from qnet.graph._reduce import Reduced, reduce_pairs
-from qnet.graph.files._edge_list.fields import WHITESPACE, filled, flags, matching, split_table
+from qnet.graph.files._edge_list.fields import WHITESPACE, split_table
 from qnet.graph.files._source import Source, counting_labels
 
 PROBLEM = rb"p[ \t]+(?!w?cnf)[a-z]+[ \t]+(\d{1,18})[ \t]+(\d{1,18})[ \t]*$"
@@ -25,7 +26,7 @@ def read_dimacs(source: Source) -> Reduced:
     first, second, weight = (
         pc.if_else(bare, *map(table.columns.get, (p, p + 1))) for p in range(3)
     )
-    valid = flags(bare) | matching(table.columns[0], "^[ea]$")
+    valid = as_numpy(bare) | matching(table.columns[0], "^[ea]$")
     table.refuse(
         ~(valid & matching(first, r"^\d{1,18}$") & matching(second, r"^\d{1,18}$")), "is no link"
     )

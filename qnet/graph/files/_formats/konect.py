@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from qnet._core.types import Integers
+from qnet.graph._arrow import Mask, as_numpy, filled, matching
 from qnet.graph._reduce import Reduced, counted, simple_links
 from qnet.graph.core import Graph, link_keys
 from qnet.graph.files._edge_list import checks
-from qnet.graph.files._edge_list.fields import Mask, Table, filled, matching, split_table
+from qnet.graph.files._edge_list.fields import Table, split_table
 from qnet.graph.files._edge_list.labels import number_labels
 from qnet.graph.files._edge_list.layout import find_layout
 from qnet.graph.files._edge_list.links import notes_on_columns
@@ -24,7 +25,7 @@ def _lasting(table: Table, pairs: Integers, *, directed: bool) -> Mask:
     """Return which rows are the last word on their link, and do not remove it."""
     order = np.arange(len(pairs))
     if filled(table.columns[_TIME]).all():
-        order = np.argsort(table.columns[_TIME].cast(pa.float64()).to_numpy(), kind="stable")
+        order = np.argsort(as_numpy(table.columns[_TIME].cast(pa.float64())), kind="stable")
     keys = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1] if directed else link_keys(pairs)
     last = np.zeros(len(pairs), bool)
     last[order[::-1][np.unique(keys[order[::-1]], return_index=True)[1]]] = True

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from qnet.graph._arrow import as_numpy
 from qnet.graph._reduce import Reduced
 from qnet.graph.core import Graph
 from qnet.graph.files._edge_list.fields import WHITESPACE, split_table
-from qnet.graph.files._source import Source
+from qnet.graph.files._source import Source, line_at
 
 
 class MercatorParameters(NamedTuple):
@@ -23,7 +24,7 @@ def read_parameters(source: Source) -> MercatorParameters:
     """Read β and μ̂ from the comments above the coordinates."""
     values = []
     for name in ("beta", "mu"):
-        if not (found := re.search(rb"(?m)^#\s+- %b:[ \t]+(\S+)" % name.encode(), source.text)):
+        if not (found := re.search(rb"#\s+- %b:[ \t]+(\S+)" % name.encode(), source.text)):
             raise ValueError(f"there is no line '# - {name}:', as Mercator writes")
         values.append(float(found[1].decode()))
     return MercatorParameters(*values)
@@ -32,16 +33,17 @@ def read_parameters(source: Source) -> MercatorParameters:
 def read_mercator(source: Source) -> Reduced:
     """Read Mercator's coordinates as a graph with no links."""
     text = source.text
-    if re.search(rb"(?m)^#\s+Vertex\s.*Inf\.Pos\.3", text):
+    if re.search(rb"#\s+Vertex\s.*Inf\.Pos\.3", text):
         raise ValueError("these are D-Mercator's coordinates on a sphere; qnet's are on a circle")
-    if not re.search(rb"(?m)^#\s+Vertex\s+Inf\.Kappa\s+Inf\.Theta\b", text):
+    if not re.search(rb"#\s+Vertex\s+Inf\.Kappa\s+Inf\.Theta\b", text):
         raise ValueError("there is no header '# Vertex Inf.Kappa Inf.Theta', as Mercator writes")
-    table = split_table(text, WHITESPACE, range(4), 1)
+    comments = next(re.finditer(rb"(?:#.*\n)*", text))
+    table = split_table(text, WHITESPACE, range(4), line_at(text, comments.end()))
     count = re.search(rb"nb\. vertices:\s+(\d+)", text)
     whole = len(table.lines) and table.columns[3][-1].as_py()
     if not whole or (count and int(count[1]) != len(table.lines)):
         raise ValueError(f"the file is cut off or has lost rows: it lists {len(table.lines)} nodes")
-    kappa, theta = (np.asarray(table.columns[place].cast(pa.float64())) for place in (1, 2))
+    kappa, theta = (as_numpy(table.columns[place].cast(pa.float64())) for place in (1, 2))
     valid = np.isfinite(theta) & np.isfinite(kappa) & (kappa >= 0)
     table.refuse(~valid, "holds no hidden degree and angle")
     labels = table.columns[0].to_pylist()

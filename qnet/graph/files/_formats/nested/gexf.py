@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from qnet.graph._reduce import Reduced
-from qnet.graph.files._formats.nested.records import from_records, only_graph
+from qnet.graph._reduce import Reduced, by_name
+from qnet.graph.files._formats.nested.records import from_columns, only_graph
 from qnet.graph.files._source import Source
 
 _TYPES = {"integer": int, "long": int, "float": float, "double": float}
@@ -37,11 +37,12 @@ def read_gexf(source: Source) -> Reduced:
             key_id = value.get("for", value.get("id", ""))
             name, kind = keys.get(key_id, (key_id, None))
             record[name] = _typed(value.get("value"), kind)
-        nodes.append((node.get("id"), record))
+        nodes.append(record)
     edges, usual = list(graph.iter("edge")), graph.get("defaultedgetype")
-    reduced, notes = from_records(
-        nodes,
-        [(edge.get("source"), edge.get("target")) for edge in edges],
+    reduced, notes = from_columns(
+        [node.get("id") for node in graph.iter("node")],
+        by_name(nodes),
+        [edge.get(end) for edge in edges for end in ("source", "target")],
         ["label"],
         directed=any(edge.get("type", usual) == "directed" for edge in edges),
         weights=(_typed(edge.get("weight"), "double") for edge in edges),

@@ -1,54 +1,96 @@
-"""GML. igraph refuses or rounds some ids, and NetworkX refuses repeated links and UTF-8."""
+"""GML. igraph refuses or rounds some ids, and NetworkX refuses repeated links and UTF-8.
+
+A file is a list of *items*: each is a key, and then a value or such a list in brackets.
+"""
 
 import html
 import re
+from collections.abc import Iterator
 from html.entities import html5
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from qnet._core.types import Integers
+from qnet.graph._arrow import Mask, as_arrow, as_numpy, equal_to, pieces
 from qnet.graph._reduce import Reduced
-from qnet.graph.files._formats.nested.records import from_records
-from qnet.graph.files._source import Source
+from qnet.graph.files._edge_list.fields import inside_quotes
+from qnet.graph.files._formats.nested.records import from_columns
+from qnet.graph.files._source import Source, line_at
 
-_TOKEN = r'"[^"]*+"|[^\s\[\]"]++'
-# A comment; a link with no more than a weight, which is most of a file and so is matched whole; a
-# closing bracket; a key with its value or opening bracket; or anything else.
-_ITEM = re.compile(
-    rf"\s*+(?:#.*|edge\s*+\[\s*+source\s++({_TOKEN})\s++target\s++({_TOKEN})\s*+"
-    rf"(?:(?:weight|value)\s++({_TOKEN})\s*+)?\]"
-    rf'|(\])|([^\s\[\]"]++)\s*+(\[|{_TOKEN})|(\S)|\Z)'
-)
+_WORD = r'[^\s\[\]"]++'
+# Items and closing brackets, as far as a comment or something that is not GML.
+_RUN = re.compile(rf'((?:[\s\]]*+(?!#){_WORD}\s*+(?:\[|"[^"]*+"|{_WORD}))*+[\s\]]*+)(?:#.*|(\S))?')
+_KINDS = bytes(b if b in b"[] " else ord(" " if b in b"\t\n" else "w") for b in range(256))
 _LABEL_NAMES = ("label", "name")
 
-Items: TypeAlias = list[tuple[str, Any]]
-# The tokens of a link's source, target and weight.
-Link: TypeAlias = tuple[str, str, str]
+
+class _Items(NamedTuple):
+    """Items in the file's order, each list followed by what it holds."""
+
+    keys: Any
+    values: Any
+    depths: Integers
+    is_list: Mask
 
 
-def _parse(text: str) -> tuple[Items, list[Link]]:
-    """Return the keys with their values, each a token or again such a list, and apart the links."""
-    stack: list[Items] = [[]]
-    links = []
-    for item in _ITEM.finditer(text):
-        source, target, weight, closer, key, value, stray = item.groups()
-        if source and len(stack) == 2:
-            links.append((source, target, weight or "1"))
-        elif value == "[":
-            stack.append([])
-            stack[-2].append((key, stack[-1]))
-        elif key:
-            stack[-1].append((key, value))
-        elif stray or (closer and len(stack) == 1):
-            line = text.count("\n", 0, item.end()) + 1
+def _plain(text: str) -> bytes:
+    """Check that keys and values alternate, and drop the comments and any unusual blanks."""
+    runs = []
+    for run in _RUN.finditer(text):
+        if run[2]:
+            line = text.count("\n", 0, run.end()) + 1
             raise ValueError(f"this GML file is cut off or not valid in line {line}")
-        elif closer:
-            tokens = {key: token for key, token in stack.pop() if isinstance(token, str)}
-            if len(stack) == 2 and stack[1][-1][0] == "edge":
-                source, target = (tokens.get(end, '""') for end in ("source", "target"))
-                links.append((source, target, tokens.get("weight", tokens.get("value", "1"))))
-                stack[1].pop()
-    if len(stack) > 1:
-        raise ValueError(f"this GML file is cut off in line {text.rstrip().count(chr(10)) + 1}")
-    return stack[0], links
+        runs.append(run[1])
+    text = "".join(runs)
+    if not text.isascii() or any(blank in text for blank in "\v\f\x1c\x1d\x1e\x1f"):
+        text = re.sub(r'((?:"[^"]*+"|[^\s"]++|[ \t\n]++)*+)\s?', r"\1 ", text)
+    return text.encode()
+
+
+def _parse(text: bytes) -> _Items:
+    """Cut the text wherever blanks, words, strings and brackets meet."""
+    text = b" %b " % _plain(text.decode())
+    is_quote = np.frombuffer(text, np.uint8) == ord('"')
+    in_string = inside_quotes(is_quote) | is_quote
+    kinds = np.frombuffer(text.translate(_KINDS), np.uint8) * ~in_string
+    changes = (kinds[1:] != kinds[:-1]) | (kinds[1:] == ord("]"))
+    bounds = np.flatnonzero(changes).astype(np.int32) + np.int32(1)
+    kinds = kinds.take(bounds)
+    opens, closes = kinds == ord("["), kinds == ord("]")
+    depths = np.cumsum(opens.view(np.int8) - closes.view(np.int8), dtype=np.int32)
+    if depths.min(initial=0) < 0:
+        line = line_at(text, bounds[np.argmax(depths < 0)])
+        raise ValueError(f"this GML file is cut off or not valid in line {line}")
+    if depths[-1:].any():
+        raise ValueError(f"this GML file is cut off in line {line_at(text.rstrip(), len(text))}")
+    keys, values = np.flatnonzero((kinds != ord(" ")) & ~closes).reshape(-1, 2).T
+    tokens = pieces(text, np.append(bounds, np.int32(len(text))))
+    return _Items(
+        tokens.take(as_arrow(keys)), tokens.take(as_arrow(values)), depths[keys], opens[values]
+    )
+
+
+def _lists(items: _Items, key: str, depth: int) -> tuple[int, Integers]:
+    """Return how many lists have this key and depth, and which of them each item is in, or −1."""
+    wanted = items.is_list & (items.depths == depth) & equal_to(items.keys, key)
+    at_depth = items.depths <= depth
+    numbers = np.where(wanted[at_depth], np.cumsum(wanted[at_depth]) - 1, -1)
+    return int(wanted.sum()), numbers[np.cumsum(at_depth) - 1]
+
+
+def _columns(items: _Items, kind: str) -> tuple[int, dict[str, Integers]]:
+    """Return the number of nodes or edges, and by key the row of each one's item, or −1."""
+    count, numbers = _lists(items, kind, 1)
+    # Their nested lists are for drawing.
+    places = np.flatnonzero((numbers >= 0) & (items.depths == 2) & ~items.is_list)
+    keys = items.keys.take(as_arrow(places)).dictionary_encode()
+    columns = {}
+    for code, key in enumerate(keys.dictionary.to_pylist()):
+        chosen, rows = places[as_numpy(keys.indices) == code], np.full(count, -1)
+        rows[numbers[chosen]] = chosen
+        columns[key] = rows
+    return count, columns
 
 
 def _character(entity: re.Match[str]) -> str:
@@ -56,32 +98,47 @@ def _character(entity: re.Match[str]) -> str:
 
 
 def _value(token: str) -> str | int | float:
-    if token.startswith('"'):
-        return re.sub(r"&(#?\w{1,32};)", _character, token[1:-1])
+    if token[0] == '"':
+        return re.sub(r"&(#?\w{1,32};)", _character, token[1:-1]) if "&" in token else token[1:-1]
     try:
         return int(token) if token.lstrip("+-").isdecimal() else float(token)
     except ValueError:
         return token
 
 
-def _lists(items: Items, kind: str) -> list[Items]:
-    return [inner for key, inner in items if key == kind and isinstance(inner, list)]
+def _distinct(items: _Items, rows: Integers) -> tuple[Iterator[Any], Integers]:
+    """Return the distinct values in some rows, and which of them each row has, or −1."""
+    tokens, codes = items.values.take(as_arrow(rows[rows >= 0])).dictionary_encode(), rows.copy()
+    codes[rows >= 0] = as_numpy(tokens.indices)
+    return map(_value, tokens.dictionary.to_pylist()), codes
+
+
+def _values(items: _Items, rows: Integers, *, as_ids: bool = False) -> list[Any]:
+    """Return the value in each row, and None for the row −1. Ids are text, and "" if missing."""
+    values, codes = _distinct(items, rows)
+    choices = [*map(str, values), ""] if as_ids else [*values, None]
+    return list(np.array(choices, object)[codes].tolist())
 
 
 def read_gml(source: Source) -> Reduced:
     """Read GML. The labels are the first of label, name and id that tells all nodes apart."""
-    items, links = _parse(source.text.decode())
-    if len(graphs := _lists(items, "graph")) != 1:
+    items = _parse(source.text)
+    count, numbers = _lists(items, "graph", 0)
+    if count != 1:
         raise ValueError("this GML file holds several graphs, or none")
-    nodes = [  # Their nested lists are for drawing.
-        {key: _value(token) for key, token in node if isinstance(token, str)}
-        for node in _lists(graphs[0], "node")
-    ]
-    ids = {token: str(_value(token)) for token in {end for link in links for end in link[:2]}}
-    return from_records(
-        [(str(node.pop("id", "")), node) for node in nodes],
-        [(ids[first], ids[second]) for first, second, _ in links],
+    first, last = np.flatnonzero(numbers == 0)[[0, -1]]
+    items = _Items._make(column[first : last + 1] for column in items)
+    (n, nodes), (links, edges) = _columns(items, "node"), _columns(items, "edge")
+    ids = _values(items, nodes.pop("id", np.full(n, -1)), as_ids=True)
+    sources, targets, weights, values = (
+        edges.get(key, np.full(links, -1)) for key in ("source", "target", "weight", "value")
+    )
+    said = np.flatnonzero((items.depths == 1) & equal_to(items.keys, "directed"))
+    return from_columns(
+        ids,
+        {key: _values(items, rows) for key, rows in nodes.items()},
+        _values(items, np.column_stack([sources, targets]).ravel(), as_ids=True),
         _LABEL_NAMES,
-        directed=("directed", "1") in graphs[0],
-        weights=map(_value, {weight for *_, weight in links}),
+        directed=1 in _values(items, said),
+        weights=_distinct(items, np.where(weights < 0, values, weights))[0],
     )

@@ -6,8 +6,8 @@ NetworkX's own reader makes new nodes of D3's links, which may give their ends b
 import json
 from typing import Any
 
-from qnet.graph._reduce import Reduced
-from qnet.graph.files._formats.nested.records import from_records
+from qnet.graph._reduce import Reduced, by_name
+from qnet.graph.files._formats.nested.records import from_columns
 from qnet.graph.files._source import Source
 
 _ID_NAMES = ("id", "key", "name", "label")
@@ -53,11 +53,10 @@ def read_node_link(source: Source) -> Reduced:
     graph = _nodes_and_links(top)
     nodes, edges = _records(graph.get("nodes")), _records(graph.get("links", graph.get("edges")))
     ends = [(e.get("source", e.get("from")), e.get("target", e.get("to"))) for e in edges]
-    links = [(_text(first), _text(second)) for first, second in ends]
-    mentioned = {end for link in links for end in link}
+    mentions = [_text(end) for link in ends for end in link]
     names = [name for name in _ID_NAMES if all(name in node for node in nodes)]
     ids = {name: [_text(node[name]) for node in nodes] for name in names}
-    by_id = [name for name in names if mentioned & set(ids[name])]
+    by_id = [name for name in names if not set(ids[name]).isdisjoint(mentions)]
     numbers = all(isinstance(end, int) for link in ends for end in link)
     if numbers:  # A node may be called "7" by chance.
         by_id = [name for name in by_id if all(text.lstrip("-").isdecimal() for text in ids[name])]
@@ -67,9 +66,10 @@ def read_node_link(source: Source) -> Reduced:
             del node[by_id[0]]
     else:
         keys = [str(position) for position in range(len(nodes))]
-    return from_records(
-        list(zip(keys, nodes, strict=True)),
-        links,
+    return from_columns(
+        keys,
+        by_name(nodes),
+        mentions,
         names,
         directed=graph.get("directed") is True,
         weights=(edge.get("weight", edge.get("value")) for edge in edges),

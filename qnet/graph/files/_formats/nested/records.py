@@ -1,5 +1,6 @@
 """What the formats that declare each node and link have in common."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from xml.etree import ElementTree
@@ -19,35 +20,35 @@ def pop_labels(data: dict[str, Any], names: Iterable[str], ids: Sequence[Any]) -
     return ids
 
 
-def from_records(
-    nodes: Sequence[tuple[str | None, Mapping[str, Any]]],
-    links: Sequence[tuple[str | None, str | None]],
-    label_names: Iterable[str] = (),
+def from_columns(
+    ids: Sequence[str | None],
+    attributes: Mapping[str, Sequence[Any]],
+    ends: Sequence[str | None],
+    label_names: Iterable[str],
     *,
     directed: bool,
     weights: Iterable[object],
 ) -> Reduced:
-    """Reduce nodes, each an id and its attributes, and links between ids.
+    """Reduce nodes with ids and attributes, and links given by the ids of their ends in turn.
 
     The labels are the first of `label_names` that tells all nodes apart, or else the ids.
     """
     index: dict[str | None, int] = {}
-    for number, (node, _) in enumerate(nodes):
+    for number, node in enumerate(ids):
         if not node or index.setdefault(node, number) != number:
             raise ValueError(f"node number {number + 1} has a missing or repeated id, {node!r:.60}")
-    pairs = np.array([index.get(end, -1) for link in links for end in link], int).reshape(-1, 2)
-    for number in np.flatnonzero(pairs.min(axis=1) < 0)[:1]:
-        source, target = links[number]
+    pairs = np.fromiter(map(index.get, ends, itertools.repeat(-1)), int, len(ends)).reshape(-1, 2)
+    for number in np.flatnonzero(pairs < 0)[:1] // 2:
+        source, target = ends[2 * number : 2 * number + 2]
         raise ValueError(
             f"link number {number + 1}, from {source!r:.60} to {target!r:.60}, has an end that is "
             "none of the nodes"
         )
     data = {}
-    for name in dict.fromkeys(name for _, record in nodes for name in record):
-        values = [record.get(name) for _, record in nodes]
-        is_text = all(isinstance(value, str | None) for value in values)
+    for name, values in attributes.items():
+        is_text = set(map(type, values)) <= {str, type(None)}
         data[name] = [value or "" for value in values] if is_text else values
-    labels = pop_labels(data, label_names, list(index))
+    labels = pop_labels(data, label_names, ids)
     weighted = any(weight not in (None, 1) for weight in weights)
     return reduce_pairs(pairs, labels, data, directed=directed, weighted=weighted)
 

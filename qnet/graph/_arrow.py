@@ -1,0 +1,49 @@
+"""Passing values between NumPy and Arrow, and the tests that readers make on columns of text.
+
+Arrow's own conversions, of arrays and of single values alike, import pandas, which takes longer
+than reading a million links. These share the memory instead.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+def as_arrow(values: NDArray[Any]) -> Any:
+    """Return a vector of numbers or booleans as an Arrow array."""
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else values.ravel()
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(data)])
+
+
+def as_numpy(column: Any) -> NDArray[Any]:
+    """Return an Arrow array of numbers or booleans, with none missing, to be read only."""
+    if column.type == pa.bool_():
+        return as_numpy(column.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(column.combine_chunks() if hasattr(column, "chunks") else column)
+
+
+def pieces(data: bytes, bounds: NDArray[np.int32]) -> Any:
+    """Return the texts between successive bounds."""
+    return pa.StringArray.from_buffers(bounds.size - 1, pa.py_buffer(bounds), pa.py_buffer(data))
+
+
+def equal_to(column: Any, text: str) -> Mask:
+    """Return which fields are this text."""
+    data = text.encode()
+    return as_numpy(pc.equal(column, pieces(data, np.array([0, len(data)], np.int32))[0]))
+
+
+def filled(column: Any) -> Mask:
+    """Return which fields are not empty."""
+    return as_numpy(pc.binary_length(column)) > 0
+
+
+def matching(column: Any, pattern: str) -> Mask:
+    """Return which fields hold a match of a regular expression."""
+    return as_numpy(pc.match_substring_regex(column, pattern))
