@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 import typer
 
+import qnet
 from qnet._core.atomic import atomic_path
 from qnet._core.checks import check_beta, check_choice, check_count
 from qnet.cli import _models
@@ -57,8 +58,6 @@ def scan(
     as_json: AsJson = False,
 ) -> None:
     """Measure a model over a grid of β and n, and print the means with their errors."""
-    import qnet
-
     name = check_choice("the model", (model or "fermi").lower(), ["fermi", "bose", "s1"])
     betas = _values("--beta", beta or _DEFAULT_BETAS["s1" if name == "s1" else "growth"])
     sizes = [size if size >= 2**53 else check_count("--n", size) for size in _values("--n", n)]
@@ -103,8 +102,6 @@ def _observables(
     name: str, model: str | None, growth: dict[str, Any], ensemble: dict[str, Any]
 ) -> tuple[Callable[..., Any], dict[str, Any]]:
     """Return the function that the options describe, and the settings to show with its results."""
-    import qnet
-
     given = {option: value for option, value in (growth | ensemble).items() if value is not None}
     for_ensemble = {option: value for option, value in given.items() if option in ensemble}
     if name == "s1":
@@ -183,7 +180,6 @@ def _save(data: "xarray.Dataset", path: Path) -> None:
 def _plot(data: "xarray.Dataset", path: Path) -> None:
     from matplotlib import pyplot
 
-    import qnet
     from qnet.plot._canvas import save_picture
 
     names = [name for name in data.data_vars if name not in ("failed", "converged")]
