@@ -5,13 +5,19 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from qnet._core.types import Integers
 from qnet._numerics.compile import inline, kernel
-from qnet._numerics.intrinsics import prefetch
+from qnet._numerics.intrinsics import LANES, prefetch
+from qnet._numerics.overlap import PROBES, tally_shared
 from qnet.graph.core import Graph
 from qnet.graph.measures._resumable import run_in_parts
 
 Unsigned: TypeAlias = NDArray[np.uint32]
+Tallies: TypeAlias = NDArray[np.uint16]  # All zero between nodes.
 _LOOKAHEAD = 12  # How many links ahead of its use a value is prefetched.
+_PADDING = 2 * _LOOKAHEAD + LANES
+_FEW_HEADS = 2 * LANES  # With more, marking them beats comparing all pairs.
+_ONE = np.uint64(1)
 
 
 class Oriented(NamedTuple):
@@ -27,22 +33,20 @@ class Oriented(NamedTuple):
 
 def orient(graph: Graph) -> Oriented:
     """Point each link to its end of higher degree, or of higher index in a tie."""
-    if len(graph.edges) >= 2**31:  # Below that, a node's heads can be counted in 16 bits.
+    n, links = graph.n, len(graph.edges)
+    if links >= 2**31:  # Below that, a node's heads can be counted in 16 bits.
         raise ValueError("graph must have fewer than 2³¹ links")
-    oriented = Oriented(
-        np.zeros(graph.n, np.uint32),
-        np.zeros(graph.n + 2, np.uint32),
-        np.zeros(len(graph.edges) + 2 * _LOOKAHEAD, np.uint32),
-    )
-    _orient(graph.edges.reshape(-1).view(np.uint32), *oriented)
-    return oriented
+    degrees, starts = np.zeros(n, np.uint32), np.zeros(n + 2, np.uint32)
+    heads, tails = np.zeros(links + _PADDING, np.uint32), np.empty(links, np.uint32)
+    _orient(graph.edges.ravel().view(np.uint32), tails, degrees, starts, heads)
+    return Oriented(degrees, starts, heads)
 
 
 def count_triangles(graph: Graph) -> tuple[Unsigned, NDArray[np.int64]]:
     """Return each node's degree and number of triangles, in O(E^(3/2)) at worst."""
     degrees, starts, heads = orient(graph)
-    triangles, marks = np.zeros(graph.n, np.int64), np.zeros(graph.n, np.uint16)
-    run_in_parts("triangles", graph.n, _count, starts, heads, marks, triangles)
+    triangles, tallies = np.zeros(graph.n, np.int64), np.zeros(graph.n + LANES, np.uint16)
+    run_in_parts("triangles", graph.n, _count, starts, heads, tallies, triangles)
     return degrees, triangles
 
 
@@ -57,16 +61,12 @@ def _tail(ends: Unsigned, degrees: Unsigned, link: int) -> np.uint32:
 
 @kernel
 def _orient(
-    ends: Unsigned,
-    degrees: Unsigned,
-    starts: Unsigned,
-    heads: Unsigned,
+    ends: Unsigned, tails: Unsigned, degrees: Unsigned, starts: Unsigned, heads: Unsigned
 ) -> None:
     """Fill the arrays of `Oriented` by a counting sort of the links on their tails."""
-    links = len(ends) // 2
+    links = len(tails)
     for node in ends:
         degrees[node] += 1
-    tails = np.empty(links, np.uint32)
     for link in range(links):
         tails[link] = _tail(ends, degrees, link)
     for tail in tails:
@@ -87,37 +87,84 @@ def _count(
     budget: int,
     starts: Unsigned,
     heads: Unsigned,
-    marks: NDArray[np.uint16],
-    triangles: NDArray[np.int64],
+    tallies: Tallies,
+    triangles: Integers,
 ) -> int:
-    """Find each triangle from its lowest node. A mark is 1 + the triangles found at a head."""
+    """Find each triangle from its lowest node: its *middle* is a head, and its top one of both."""
     work = 0
     for node in range(first, len(triangles)):
         if work > budget:
             return node
         begin, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
-        for slot in range(begin, end):
-            marks[heads[slot]] = 1
-        total = 0
-        for slot in range(begin, end):
-            soon = heads[slot + np.uint64(2 * _LOOKAHEAD)]
-            prefetch(starts, np.int64(soon))
-            prefetch(triangles, np.int64(soon))
-            prefetch(marks, np.int64(soon))
-            prefetch(heads, np.int64(starts[heads[slot + np.uint64(_LOOKAHEAD)]]))
-            middle = heads[slot]
-            low, high = np.uint64(starts[middle]), np.uint64(starts[middle + np.uint64(1)])
-            found = 0
-            for onward in range(low, high):
-                top = heads[onward]
-                closes = marks[top] != 0
-                marks[top] += closes
-                found += closes
-            marks[middle] += found
-            total += found
-            work += int(np.int64(high - low)) + 4
-        for slot in range(begin, end):
-            triangles[heads[slot]] += np.int64(marks[heads[slot]]) - 1
-            marks[heads[slot]] = 0
-        triangles[node] += total
+        if end - begin > _FEW_HEADS:
+            work += _by_marks(node, starts, heads, tallies, triangles)
+        elif end - begin > 1:
+            for own in range(begin, end, np.uint64(LANES)):
+                work += _by_pairs(node, own, starts, heads, tallies, triangles)
     return len(triangles)
+
+
+@inline
+def _by_pairs(
+    node: int,
+    own: int,
+    starts: Unsigned,
+    heads: Unsigned,
+    tallies: Tallies,
+    triangles: Integers,
+) -> int:
+    """Count the triangles whose top is among LANES heads from `own` on, and return the steps.
+
+    Comparing all pairs spares short loops, whose ends are mispredicted. Tallies are by lane.
+    """
+    begin, end, total, steps = np.uint64(starts[node]), np.uint64(starts[node + 1]), 0, 0
+    for slot in range(begin, end):
+        soon = np.int64(heads[slot + np.uint64(2 * _LOOKAHEAD)])
+        prefetch(starts, soon)
+        prefetch(triangles, soon)
+        soon = np.int64(starts[heads[slot + np.uint64(_LOOKAHEAD)]])
+        prefetch(heads, soon)
+        prefetch(heads, soon + PROBES - 1)
+        middle, found = heads[slot], 0
+        low, high = np.uint64(starts[middle]), np.uint64(starts[middle + _ONE])
+        while True:
+            found += tally_shared(heads, (own, end), (low, high), tallies)
+            low, steps = low + np.uint64(PROBES), steps + PROBES
+            if low >= high:
+                break
+        triangles[middle] += found
+        total += found
+    for lane in range(min(np.uint64(LANES), end - own)):
+        triangles[heads[own + lane]] += tallies[lane]
+    for lane in range(LANES):
+        tallies[lane] = 0
+    triangles[node] += total
+    return steps
+
+
+@inline
+def _by_marks(
+    node: int,
+    starts: Unsigned,
+    heads: Unsigned,
+    tallies: Tallies,
+    triangles: Integers,
+) -> int:
+    """Count all of a node's triangles, and return the steps. Tallies are by node, from 1."""
+    begin, end, total, steps = np.uint64(starts[node]), np.uint64(starts[node + 1]), 0, 0
+    for slot in range(begin, end):
+        tallies[heads[slot]] = 1
+    for slot in range(begin, end):
+        prefetch(heads, np.int64(starts[heads[slot + np.uint64(2)]]))
+        middle, found = heads[slot], 0
+        for onward in range(np.uint64(starts[middle]), np.uint64(starts[middle + _ONE])):
+            closes = tallies[heads[onward]] != 0
+            tallies[heads[onward]] += closes
+            found, steps = found + closes, steps + 1
+        triangles[middle] += found
+        total += found
+    for slot in range(begin, end):
+        triangles[heads[slot]] += np.int64(tallies[heads[slot]]) - 1
+        tallies[heads[slot]] = 0
+    triangles[node] += total
+    return steps

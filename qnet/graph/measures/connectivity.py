@@ -124,16 +124,16 @@ def components(graph: GraphLike) -> NDArray[np.int64]:
     array([1, 1, 0, 0, 0])
     """
     graph = as_graph(graph)
-    found = _number_components(graph.edges, graph.n)
+    found = np.arange(graph.n, dtype=np.int32)
+    _number_components(graph.edges, found)
     by_size = np.argsort(-np.bincount(found), kind="stable")
     ranked: NDArray[np.int64] = np.argsort(by_size)[found]
     return ranked
 
 
 @kernel
-def _number_components(edges: NDArray[np.int32], n: int) -> NDArray[np.int32]:
+def _number_components(edges: NDArray[np.int32], parents: NDArray[np.int32]) -> None:
     """Join trees by Rem's method, in which a parent is below its child, and number the roots."""
-    parents = np.arange(n).astype(np.int32)
     for link in range(len(edges)):
         a, b = edges[link, 0], edges[link, 1]
         while parents[a] != parents[b]:
@@ -143,11 +143,10 @@ def _number_components(edges: NDArray[np.int32], n: int) -> NDArray[np.int32]:
             parents[a] = parents[b]
             a = above
     count = 0
-    for node in range(n):
+    for node in range(len(parents)):
         root = parents[node] == node
         parents[node] = count if root else parents[parents[node]]
         count += root
-    return parents
 
 
 def giant_component(graph: GraphLike) -> Graph:
