@@ -6,11 +6,9 @@ imported. Here only what belongs to an installed library, or cannot be copied, i
 
 import abc
 import builtins
-import contextlib
 import hashlib
 import io
 import pickle
-import sys
 from inspect import isgetsetdescriptor, ismemberdescriptor
 from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -18,9 +16,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qnet._core.pickling import Pickler
+from qnet._core.user_code import captured, class_body, globals_read, is_users
 
 _PLAIN = {int, float, complex, bool, str, bytes, tuple, list, dict, set, frozenset, type(None)}
-_CLASS_CACHES = {"_abc_impl", "__slotnames__"}  # what abc and pickle note on a class
 _PROTOCOL = 4  # The next one lends an array's memory.
 _MADE_IN_PYTHON = 1 << 9  # the flag of a heap type
 
@@ -44,18 +42,6 @@ def freeze(item: Any) -> Frozen:
 
     file.seek(0)
     return Frozen(Loader(file).load(), digest.hexdigest())
-
-
-def _in_library(module: str | None) -> bool:
-    top = (module or "").partition(".")[0]
-    file = getattr(sys.modules.get(top), "__file__", None) or ""
-    installed = top != "__main__" and ("site-packages" in file or "dist-packages" in file)
-    return installed or top == "qnet" or top in sys.stdlib_module_names
-
-
-def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
-    return set(code.co_names).union(*inner)
 
 
 def _signature(constant: Any) -> Any:
@@ -115,14 +101,14 @@ class _Copier(Pickler):
         if isinstance(item, np.ufunc):
             return id(item) if "vectorized" in item.__name__ else item.__name__
         if isinstance(item, ModuleType):
-            return item.__name__ if _in_library(item.__name__) else None
+            return None if is_users(item.__name__) else item.__name__
         if isinstance(item, FunctionType | type):
             module, name = item.__module__, item.__qualname__
             # A class that `exec` defined claims to be built in.
             stray = module == "builtins" and not hasattr(builtins, name)
             if isinstance(item, type) and not item.__flags__ & _MADE_IN_PYTHON:
                 return module, name
-            if _in_library(module) and "<locals>" not in name and not stray:
+            if not (is_users(module) or "<locals>" in name or stray):
                 return module, name
             return None if type(item) in (FunctionType, type, abc.ABCMeta) else id(item)
         if type(item) in self.dispatch_table and not isinstance(item, io.IOBase):
@@ -135,11 +121,8 @@ class _Copier(Pickler):
 
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, FunctionType):
-            scope, cells = item.__globals__, {}
-            named = {name: scope[name] for name in sorted(_names_in(item.__code__) & scope.keys())}
-            for position, cell in enumerate(item.__closure__ or ()):
-                with contextlib.suppress(ValueError):  # The variable has no value yet.
-                    cells[position] = cell.cell_contents
+            named, position = globals_read(item), item.__code__.co_freevars.index
+            cells = {position(name): value for name, value in captured(item).items()}
             state = named, cells, item.__defaults__, item.__kwdefaults__, item.__dict__
             return _Blueprint(item), (), state, None, None, _fill_function
         if isinstance(item, ModuleType):
@@ -148,9 +131,10 @@ class _Copier(Pickler):
         if isinstance(item, type):
             attributes = {
                 name: value
-                for name, value in vars(item).items()
-                if name not in _CLASS_CACHES
-                and not (isgetsetdescriptor(value) or ismemberdescriptor(value))
+                for name, value in class_body(item).items()
+                if not (
+                    name == "_abc_impl" or isgetsetdescriptor(value) or ismemberdescriptor(value)
+                )
             }
             slots = {name: attributes[name] for name in attributes.keys() & {"__slots__"}}
             arguments = item.__name__, item.__bases__, slots

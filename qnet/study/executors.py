@@ -1,7 +1,6 @@
 """Handing a scan's points to an executor, and collecting what comes back."""
 
 import contextlib
-import io
 import math
 import os
 import pickle
@@ -19,10 +18,10 @@ from typing import Any, NamedTuple
 import loky
 from threadpoolctl import threadpool_limits
 
+from qnet._core.user_code import is_users
 from qnet._core.workers import resolve_workers, single_worker
-from qnet.study.fingerprint import is_users
-from qnet.study.grid import Grid, Point
-from qnet.study.module_state import (
+from qnet.study._surroundings.inputs import input_digest, recorded_inputs
+from qnet.study._surroundings.module_state import (
     Packer,
     Variable,
     adopt,
@@ -30,7 +29,8 @@ from qnet.study.module_state import (
     disagreements,
     variables_read,
 )
-from qnet.study.recording import recorded_warnings
+from qnet.study._surroundings.recording import recorded_warnings
+from qnet.study.grid import Grid, Point
 from qnet.study.results import Outcome, as_quantities
 
 # Points travel in batches, so that tiny ones cost little. A batch comes back after this long
@@ -49,25 +49,35 @@ Collect = Callable[[Point, Outcome], None]
 
 
 class Job(NamedTuple):
-    """A measure with its grid and seed: all that a worker needs to compute any point."""
+    """A measure with its grid and seed: all that a worker needs to compute any point.
+
+    A job that is `watched` records what each point reads. One that is `asked` for inputs only
+    returns their digests, as they are where the points run.
+    """
 
     measure: Callable[..., Any]
     grid: Grid
     seed: int
     takes_rng: bool
+    watched: bool = False
+    asked: Sequence[str] = ()
 
     def compute(self, point: Point) -> Outcome:
         """Call the measure at a point. An error is an outcome like any other."""
+        inputs = {name: input_digest(name) for name in self.asked}
+        if self.asked:
+            return Outcome({}, inputs=inputs)
         arguments = {name: choice.value for name, choice in self.grid.choices(point).items()}
         if self.takes_rng:
             arguments["rng"] = self.grid.generator(point, self.seed)
+        watching = recorded_inputs(inputs) if self.watched else contextlib.nullcontext()
         start = time.perf_counter()
         try:
-            with single_worker(), recorded_warnings() as told:
+            with single_worker(), recorded_warnings() as told, watching:
                 values = as_quantities(self.measure(**arguments), self.grid.axes)
         except (Exception, SystemExit) as error:
             return _failure(error)
-        return Outcome(values, list(told), seconds=time.perf_counter() - start)
+        return Outcome(values, list(told), seconds=time.perf_counter() - start, inputs=inputs)
 
 
 # Computes points of a job somewhere, and hands each outcome to `Collect` in this process.
@@ -87,16 +97,15 @@ class _Parcel:
 
     @cached_property
     def packed(self) -> bytes:
-        """The job, and a list of the generators inside it, which fills as the job is pickled."""
-        packer = Packer(file := io.BytesIO())
+        """The job with the list of its generators."""
         try:
-            packer.dump((self.job, packer.generators))
+            packer = Packer(self.job)
         except Exception as error:
             raise TypeError(
                 f"measure and grid cannot be sent to other processes ({error}); pass workers=1"
             ) from None
         self.variables = variables_read(packer.code)
-        return file.getvalue()
+        return packer.packed
 
     def __getstate__(self) -> dict[str, Any]:
         packed = self.packed
@@ -168,6 +177,12 @@ def _attempt(
     return {point: lost[point] for point in points if point in lost}
 
 
+def doubling_groups(points: Sequence[Point]) -> list[Sequence[Point]]:
+    """Return the points in groups of 1, 1, 2, 4, …"""
+    stops = [2**power for power in range((len(points) - 1).bit_length() + 1)] if points else []
+    return [points[stop // 2 : stop] for stop in stops]
+
+
 def _isolate_crashes(
     attempt: Callable[[Sequence[Point]], dict[Point, Exception]],
     points: Sequence[Point],
@@ -176,7 +191,7 @@ def _isolate_crashes(
     """Run the points, and fail only one that is lost when it runs alone.
 
     A crash takes other points with it. Its cause is most likely among the first that were lost, so
-    they are tried again in groups of 1, 1, 2, 4, …, and so on within any group that crashes.
+    they are tried again in doubling groups, and so on within any group that crashes.
     """
     lost = attempt(points)
     if len(points) == 1 and lost:
@@ -184,14 +199,11 @@ def _isolate_crashes(
         crashed = isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
         collect(points[0], Outcome({}, error=_CRASHED) if crashed else _failure(error))
         return
-    suspects, start = list(lost), 0
-    while start < len(suspects):
-        stop = max(1, 2 * start)
-        _isolate_crashes(attempt, suspects[start:stop], collect)
-        start = stop
+    for suspects in doubling_groups(list(lost)):
+        _isolate_crashes(attempt, suspects, collect)
 
 
-def _surroundings() -> str:
+def _pool_token() -> str:
     """Return a token that changes when workers kept from an earlier scan would be out of date."""
     files = [
         Path(file)
@@ -212,7 +224,7 @@ def _run_in_own_pool(workers: int, job: Job, points: Sequence[Point], collect: C
     parcel = _Parcel(job, compared=False)
     parcel.packed  # noqa: B018 (A measure that cannot be sent fails here, once.)
     environment = {f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES}
-    environment |= {"VECLIB_MAXIMUM_THREADS": "1", "QNET_SCAN_POOL": _surroundings()}
+    environment |= {"VECLIB_MAXIMUM_THREADS": "1", "QNET_SCAN_POOL": _pool_token()}
 
     def attempt(points: Sequence[Point]) -> dict[Point, Exception]:
         pool = loky.get_reusable_executor(

@@ -1,6 +1,7 @@
 """The points of a scan, and the random stream of each."""
 
 import copy
+import functools
 import hashlib
 import itertools
 import json
@@ -20,7 +21,7 @@ _BYTES_A_POINT = 1500
 
 # What stands for a parameter's value in the results.
 Label = int | float | str
-_UNLABELLED: dict[Label, Any] = {"None": None}
+_as_json = functools.lru_cache(maxsize=4096)(json.dumps)
 
 
 class Choice(NamedTuple):
@@ -115,22 +116,20 @@ class Grid:
             self.axes[name] = _axis(name, values)
             if isinstance(values, Mapping):
                 self.named |= {f"grid[{name!r}][{c.key}]": c.value for c in self.axes[name]}
-        self._by_label = {name: {c.label: c for c in axis} for name, axis in self.axes.items()}
 
-    def holds(self, labels: Mapping[str, Label]) -> bool:
-        """Return whether the grid has a point with these labels."""
-        return all(label in self._by_label[name] for name, label in labels.items())
+    def extended(self, labels: Mapping[str, Set[Label]]) -> "Grid":
+        """Return the grid with these labels too, after its own, unless they are names of values."""
+        wide = copy.copy(self)
+        wide.axes = dict(self.axes)
+        for name in self.axes.keys() - self._named_axes:
+            more = labels[name] - {choice.label for choice in self.axes[name]}
+            values = (None if label == "None" else label for label in sorted(more, key=label_order))
+            wide.axes[name] = self.axes[name] + [_choice(name, value) for value in values]
+        return wide
 
-    def narrowed(self, labels: Mapping[str, Label]) -> "Grid | None":
-        """Return a grid of the one point with these labels, or None if a name has no value."""
-        if not self.holds({name: labels[name] for name in self._named_axes}):
-            return None
-        narrow = copy.copy(self)
-        narrow.axes = {
-            name: [self._by_label[name].get(label) or _choice(name, _UNLABELLED.get(label, label))]
-            for name, label in labels.items()
-        }
-        return narrow
+    def labels(self) -> dict[str, list[Label]]:
+        """Return the labels along each axis."""
+        return {name: [choice.label for choice in choices] for name, choices in self.axes.items()}
 
     def points(self, replicas: int) -> list[Point]:
         """Return every point, one replica after another, so that a stopped scan covers the grid."""
@@ -147,8 +146,10 @@ class Grid:
 
     def identity(self, point: Point, seed: int) -> bytes:
         """Return a digest of the seed, the point's parameters and its replica, and nothing else."""
-        keys = sorted((name, choice.key) for name, choice in self.choices(point).items())
-        return hashlib.sha256(json.dumps([seed, keys, point.replica]).encode()).digest()
+        pairs = zip(self.axes.items(), point.indices, strict=True)
+        keys = sorted([(name, choices[index].key) for (name, choices), index in pairs])
+        text = f"[{seed}, [{', '.join(map(_as_json, keys))}], {point.replica}]"
+        return hashlib.sha256(text.encode()).digest()
 
     def generator(self, point: Point, seed: int) -> np.random.Generator:
         """Return the point's own random stream."""

@@ -1,9 +1,11 @@
 """What a point returns, and how the points become a dataset."""
 
 import itertools
+import math
 import numbers
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -37,20 +39,21 @@ class Quantity(NamedTuple):
         """Whether it holds text, and not numbers."""
         return self.array.dtype.kind == "U"
 
-    def labels(self) -> dict[str, NDArray[Any]]:
-        """Return the coordinates of each axis, which by default count from 0."""
-        sizes = zip(self.dims, self.array.shape, strict=True)
-        return {dim: self.coords.get(dim, np.arange(size)) for dim, size in sizes}
+    def labels(self) -> Iterator[tuple[str, NDArray[Any]]]:
+        """Yield each axis with its coordinates, which by default count from 0."""
+        for dim, size in zip(self.dims, self.array.shape, strict=True):
+            yield dim, self.coords.get(dim, np.arange(size))
 
 
 class Outcome(NamedTuple):
-    """What came of a point: its values and the warnings that it gave, or its error."""
+    """What came of a point: its values, its warnings and its inputs' digests, or its error."""
 
     values: dict[str, Quantity]
     warnings: Sequence[str] = ()
     error: str | None = None
     traceback: str = ""
     seconds: float = 0
+    inputs: Mapping[str, str] = {}
 
 
 def _array(name: str, value: Any) -> NDArray[Any]:
@@ -99,17 +102,16 @@ def as_quantities(result: Any, parameters: Collection[str]) -> dict[str, Quantit
     return quantities
 
 
-def _inner_axes(quantities: Sequence[Quantity]) -> dict[str, NDArray[Any]]:
+def _inner_axes(quantities: Iterable[Quantity]) -> dict[str, NDArray[Any]]:
     """Return for each axis of the values its labels: their union, if the points differ."""
     found: dict[str, dict[bytes, NDArray[Any]]] = {}
     for quantity in quantities:
-        for dim, labels in quantity.labels().items():
+        for dim, labels in quantity.labels():
             found.setdefault(dim, {})[labels.tobytes()] = labels
-    axes = {}
-    for dim, versions in found.items():
-        first, *others = versions.values()
-        axes[dim] = np.unique(np.concatenate([first, *others])) if others else first
-    return axes
+    return {
+        dim: np.unique(np.concatenate([first, *others])) if others else first
+        for dim, (first, *others) in zip(found, map(dict.values, found.values()), strict=True)
+    }
 
 
 def _variable(
@@ -121,62 +123,62 @@ def _variable(
     """Return one value over all points, with NaN, or "" for text, wherever it is missing."""
     dims = next(iter(found.values())).dims
     shape = (*shape, *(len(inner[dim]) for dim in dims))
-    kinds = {quantity.array.dtype for quantity in found.values()}
-    dtype = np.result_type(*kinds)
-    check_memory(f"{name!r}, of shape {shape},", np.prod(shape, dtype=float) * 8)
-    if sum(quantity.array.size for quantity in found.values()) == np.prod(shape):
-        array = np.empty(shape, dtype)
-    elif dtype.kind == "U":
+    dtype = np.result_type(*{quantity.array.dtype for quantity in found.values()})
+    check_memory(f"{name!r}, of shape {shape},", math.prod(shape) * 8)
+    if dtype.kind == "U" or sum(each.array.size for each in found.values()) == math.prod(shape):
         array = np.zeros(shape, dtype)
     else:
         array = np.full(shape, np.nan, np.result_type(dtype, float))
     orders = {dim: np.argsort(inner[dim]) for dim in dims}
+
+    def places(dim: str, labels: NDArray[Any]) -> Any:
+        return orders[dim][inner[dim].searchsorted(labels, sorter=orders[dim])]
+
     for point, quantity in found.items():
-        places = [
-            orders[dim][inner[dim].searchsorted(labels, sorter=orders[dim])]
-            for dim, labels in quantity.labels().items()
-        ]
-        where: Any = (*point.indices, point.replica, *np.ix_(*places))
-        array[where] = quantity.array
+        within = np.ix_(*itertools.starmap(places, quantity.labels())) if dims else ()
+        array[*point.indices, point.replica, *within] = quantity.array
     return array
 
 
-def misfits(outcomes: Mapping[Point, Outcome]) -> dict[Point, Outcome]:
-    """Return as failures the points whose values have other axes or kinds than most points'."""
-    forms: dict[str, dict[Any, list[Point]]] = {}
-    for point, outcome in sorted(outcomes.items()):
-        for name, quantity in outcome.values.items():
-            form = "text" if quantity.is_text else "numbers", quantity.dims
-            forms.setdefault(name, {}).setdefault(form, []).append(point)
-    failures = {}
-    for name, groups in forms.items():
-        usual, *others = sorted(groups, key=lambda form: -len(groups[form]))
-        error = f"{name!r} is not {usual[0]} with the axes {usual[1]}, as at the other points"
-        for point in itertools.chain.from_iterable(groups[form] for form in others):
-            failures[point] = Outcome({}, error=error)
-    return failures
+def _misfits(name: str, found: Mapping[Point, Quantity]) -> dict[Point, str]:
+    """Return an error for each point where a value has other axes or another kind than at most."""
+    forms = [(each.is_text, each.dims) for each in found.values()]
+    [((text, dims), _)] = Counter(forms).most_common(1)
+    kind = "text" if text else "numbers"
+    error = f"{name!r} is not {kind} with the axes {dims}, as at the other points"
+    return {point: error for point, form in zip(found, forms, strict=True) if form != (text, dims)}
+
+
+def _by_name(outcomes: Mapping[Point, Outcome]) -> dict[str, dict[Point, Quantity]]:
+    found: dict[str, dict[Point, Quantity]] = defaultdict(dict)
+    for point in sorted(outcomes):
+        for name, quantity in outcomes[point].values.items():
+            found[name][point] = quantity
+    return found
 
 
 def assemble(
-    axes: Mapping[str, list[Label]], replicas: int, outcomes: Mapping[Point, Outcome]
+    axes: Mapping[str, list[Label]], replicas: int, outcomes: dict[Point, Outcome]
 ) -> "xarray.Dataset":
-    """Return the outcomes as a dataset over the axes and the replicas."""
+    """Return the outcomes as a dataset. Those that do not fit into it are turned into failures."""
     import xarray
 
+    by_name = _by_name(outcomes)
+    if errors := {p: e for name in by_name for p, e in _misfits(name, by_name[name]).items()}:
+        outcomes |= {point: Outcome({}, error=error) for point, error in errors.items()}
+        by_name = _by_name(outcomes)
     outer = {name: coordinate(labels) for name, labels in axes.items()}
     outer[REPLICA] = np.arange(replicas)
     shape = tuple(map(len, outer.values()))
-    by_name: dict[str, dict[Point, Quantity]] = {}
-    failed = np.zeros(shape, bool)
-    for point, outcome in sorted(outcomes.items()):
-        failed[(*point.indices, point.replica)] = outcome.error is not None
-        for name, quantity in outcome.values.items():
-            by_name.setdefault(name, {})[point] = quantity
-    inner = _inner_axes([quantity for found in by_name.values() for quantity in found.values()])
+    inner = _inner_axes(each for found in by_name.values() for each in found.values() if each.dims)
     variables = {
         name: ([*outer, *next(iter(found.values())).dims], _variable(name, found, shape, inner))
         for name, found in by_name.items()
     }
+    failed = np.zeros(shape, bool)
+    for point, outcome in outcomes.items():
+        if outcome.error is not None:
+            failed[*point.indices, point.replica] = True
     if failed.any():
         variables[FAILED] = list(outer), failed
     return xarray.Dataset(variables, outer | inner)

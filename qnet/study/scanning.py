@@ -1,5 +1,6 @@
 """Running a function over a grid of parameters, with replicas."""
 
+import contextlib
 import inspect
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
@@ -13,7 +14,7 @@ from qnet._core.randomness import seeded_generator
 from qnet._core.types import PathLike, RandomSource
 from qnet.study.executors import Job, Run, runner
 from qnet.study.grid import Grid, Point
-from qnet.study.results import Outcome, assemble, listing, misfits, warn_of
+from qnet.study.results import Outcome, assemble, listing, warn_of
 from qnet.study.resuming import resumed
 from qnet.study.store import Store, provenance
 
@@ -61,11 +62,12 @@ def scan(
         The number of local processes. With 1, the points run in this process.
     store : str or path, optional
         A folder in which each point is saved as it finishes. A rerun computes the cheapest stored
-        point again, to see that nothing has changed, and then only what is missing. A store that
-        was made with another seed, `measure` or `version`, or that is in use, is refused.
+        point again, or every one if a file or environment variable that points read has changed,
+        and then only what is missing. A store whose points come out otherwise, that was made with
+        another seed, `measure` or `version`, or that is in use, is refused.
     version : str or int, optional
-        Your own mark for what `measure` depends on, such as data files. With it, no stored point
-        is computed again.
+        Your own mark for what `measure` depends on, such as data files. With it, those are not
+        watched, and no stored point is computed again.
 
     Returns
     -------
@@ -101,18 +103,14 @@ def scan(
     job = Job(measure, plan, int(generator.integers(2**63)) if seed is None else seed, takes_rng)
     version = None if version is None else str(version)
 
-    with threadpool_limits(1):
-        if store is None:
-            outcomes, remarks = _complete(job, points, run, None), list[str]()
-        else:
+    with threadpool_limits(1), contextlib.ExitStack() as stack:
+        kept, remarks = None, list[str]()
+        if store is not None:
             opened = resumed(store, job, run, seed_given=rng is not None, version=version)
-            with opened as (kept, remarks):
-                job = job._replace(seed=kept.manifest["seed"])
-                outcomes = _complete(job, points, run, kept)
+            kept, job, remarks = stack.enter_context(opened)
+        outcomes = _complete(job, points, run, kept)
 
-    outcomes |= misfits(outcomes)
-    labels = {name: [choice.label for choice in choices] for name, choices in plan.axes.items()}
-    data = assemble(labels, replicas, outcomes).squeeze(plan.fixed)
+    data = assemble(plan.labels(), replicas, outcomes).squeeze(plan.fixed)
     data.attrs = provenance(job.seed, version)
     _report(data, plan, {point: outcomes[point] for point in points}, remarks)
     return data
@@ -120,7 +118,8 @@ def scan(
 
 def _complete(job: Job, points: list[Point], run: Run, store: Store | None) -> dict[Point, Outcome]:
     """Return every point's outcome, computing those that the store lacks."""
-    outcomes = store.load(job.grid, points) if store else {}
+    found = store.found if store else {}
+    outcomes = {point: found[point].outcome for point in points if point in found}
     missing = [point for point in points if point not in outcomes]
     with progress("scan", len(missing), "point") as bar:
 
@@ -129,7 +128,7 @@ def _complete(job: Job, points: list[Point], run: Run, store: Store | None) -> d
             if outcome.error is not None:
                 bar.set_postfix_str(f"failed at {job.grid.describe(point)}", refresh=False)
             elif store:
-                store.save(job.grid, point, outcome)
+                store.add(point, outcome)
             bar.update()
 
         if missing:

@@ -7,10 +7,12 @@ Reading a store runs no code.
 import base64
 import contextlib
 import importlib.metadata
+import io
 import json
+import os
 import platform
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,7 +25,7 @@ from qnet._core.atomic import atomic_path
 from qnet._core.types import PathLike
 from qnet._version import __version__
 from qnet.study.grid import Grid, Label, Point, described, label_order
-from qnet.study.results import Outcome, Quantity, assemble, misfits, warn_of
+from qnet.study.results import Outcome, Quantity, assemble, warn_of
 
 if TYPE_CHECKING:
     import xarray
@@ -76,23 +78,31 @@ class SavedPoint(NamedTuple):
         return {name for name, then, today in pairs if then != today}
 
 
-def point_name(grid: Grid, point: Point, seed: int) -> str:
-    """Return the name of a point's file."""
-    return f"{grid.identity(point, seed).hex()[:32]}.json"
+def _labels(points: Collection[SavedPoint], names: Iterable[str]) -> dict[str, set[Label]]:
+    return {name: {saved.parameters[name] for saved in points} for name in names}
+
+
+def _placed(points: Iterable[SavedPoint], axes: dict[str, list[Label]]) -> Iterator[Point]:
+    """Yield the place of each point along these axes, with 0 for a label that they lack."""
+    places = [(name, {label: i for i, label in enumerate(axes[name])}) for name in axes]
+    for saved in points:
+        indices = [index.get(saved.parameters[name], 0) for name, index in places]
+        yield Point(tuple(indices), saved.replica)
 
 
 def _parse_point(text: bytes, manifest: dict[str, Any]) -> SavedPoint:
-    record, start = json.loads(text), len(_CHECKSUM % 0)
-    if record.keys().isdisjoint({"crc32", "seconds"}):
+    record = json.loads(text.decode())
+    if "crc32" not in record and "seconds" not in record:
         versions = _signature(manifest["versions"] | {"qnet_version": "format 1"})
         record |= {"seconds": 0, "series": 0, "versions": versions}
-    elif text[:start] != _CHECKSUM % zlib.crc32(text[start:]):
+    elif not text.startswith(_CHECKSUM % zlib.crc32(text[len(_CHECKSUM % 0) :])):
         raise ValueError("wrong checksum")
     values = {
         name: Quantity(_decode(*array), tuple(dims), {d: _decode(*c) for d, c in coords.items()})
         for name, (array, dims, coords) in record["values"].items()
     }
-    outcome = Outcome(values, record["warnings"], seconds=record["seconds"])
+    inputs = record.get("inputs", {})
+    outcome = Outcome(values, tuple(record["warnings"]), None, "", record["seconds"], inputs)
     origin = record["series"], tuple(record["versions"])
     return SavedPoint(record["parameters"], record["replica"], outcome, *origin)
 
@@ -100,12 +110,13 @@ def _parse_point(text: bytes, manifest: dict[str, Any]) -> SavedPoint:
 def _read_points(folder: Path, manifest: dict[str, Any]) -> dict[str, SavedPoint]:
     """Return the points by file name, without any that a crash of the machine has damaged."""
     points = {}
-    for path in folder.glob("points/[!.]*.json"):
-        with path.open("rb", buffering=0) as file:
-            try:
-                points[path.name] = _parse_point(file.read(), manifest)
-            except (ValueError, KeyError, TypeError, AttributeError):
-                continue
+    for entry in os.scandir(folder / "points") if (folder / "points").is_dir() else ():
+        if entry.name.endswith(".json") and not entry.name.startswith("."):
+            with io.FileIO(entry.path) as file:
+                try:
+                    points[entry.name] = _parse_point(file.read(), manifest)
+                except (ValueError, KeyError, TypeError, AttributeError):
+                    continue
     return points
 
 
@@ -123,12 +134,35 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 
 class Store:
-    """A locked store. Its `manifest` is empty if it is new, and new points join `series`."""
+    """A locked store.
+
+    Attributes
+    ----------
+    manifest : dict
+        Empty if the store is new.
+    points, found : dict
+        All its points by file name; and those that `place` found in the grid, by their place.
+    series : int
+        The one that new points join.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.series = folder, 0
+        self.folder, self.series, self._draft = folder, 0, folder / "points" / ".draft"
         self.manifest = _read_manifest(folder) if (folder / "scan.json").exists() else {}
         self.points = _read_points(folder, self.manifest)
+        self.found: dict[Point, SavedPoint] = {}
+
+    def place(self, grid: Grid, seed: int) -> Grid:
+        """Return the grid, extended to the stored points so that they can be computed again."""
+        self._grid, self._seed = grid.extended(_labels(self.points.values(), grid.axes)), seed
+        places = _placed(self.points.values(), self._grid.labels())
+        # A label does not always tell the value that was given, and the file's name does.
+        pairs = zip(places, self.points.items(), strict=True)
+        self.found = {point: saved for point, (name, saved) in pairs if name == self._name(point)}
+        return self._grid
+
+    def _name(self, point: Point) -> str:
+        return f"{self._grid.identity(point, self._seed).hex()[:32]}.json"
 
     def refusal(self, reason: str) -> ValueError:
         """Return the error for a store that was made in another way."""
@@ -146,30 +180,26 @@ class Store:
         self.manifest = manifest
         (self.folder / "points").mkdir(exist_ok=True)
 
-    def load(self, grid: Grid, points: list[Point]) -> dict[Point, Outcome]:
-        """Return the outcomes of those points that have finished."""
-        names = ((p, point_name(grid, p, self.manifest["seed"])) for p in points if self.points)
-        return {point: self.points[name].outcome for point, name in names if name in self.points}
-
-    def save(self, grid: Grid, point: Point, outcome: Outcome) -> None:
+    def add(self, point: Point, outcome: Outcome) -> None:
         """Keep a finished point."""
-        record = {
-            "parameters": {name: c.label for name, c in grid.choices(point).items()},
-            "replica": point.replica,
-            "seconds": outcome.seconds,
-            "series": self.series,
-            "versions": _signature(library_versions()),
-            "warnings": outcome.warnings,
-            "values": {
-                name: [_encode(array), dims, {dim: _encode(c) for dim, c in coords.items()}]
-                for name, (array, dims, coords) in outcome.values.items()
-            },
+        labels = {name: choice.label for name, choice in self._grid.choices(point).items()}
+        origin = self.series, _signature(library_versions())
+        self.write(point, SavedPoint(labels, point.replica, outcome, *origin))
+
+    def write(self, point: Point, saved: SavedPoint) -> None:
+        """Write the file of a point."""
+        record = saved._asdict()
+        outcome = record.pop("outcome")
+        record |= {key: getattr(outcome, key) for key in ("seconds", "warnings", "inputs")}
+        record["values"] = {
+            key: [_encode(array), dims, {dim: _encode(c) for dim, c in coords.items()}]
+            for key, (array, dims, coords) in outcome.values.items()
         }
         rest = json.dumps(record).encode().removeprefix(b"{")
-        path = self.folder / "points" / point_name(grid, point, self.manifest["seed"])
         # A flush to the disk would take longer than a small point, and a damaged one is redone.
-        with atomic_path(path, sync=False) as temporary:
-            temporary.write_bytes(_CHECKSUM % zlib.crc32(rest) + rest)
+        # The lock makes one temporary name enough.
+        self._draft.write_bytes(_CHECKSUM % zlib.crc32(rest) + rest)
+        self._draft.replace(self._draft.with_name(self._name(point)))
 
 
 @contextlib.contextmanager
@@ -218,17 +248,11 @@ def load_scan(store: PathLike) -> "xarray.Dataset":
     saved = list(_read_points(Path(store), manifest).values())
     if not saved:
         raise ValueError(f"store {store} holds no finished point")
-    axes = {
-        name: sorted({each.parameters[name] for each in saved}, key=label_order)
-        for name in saved[0].parameters
-    }
-    places = {name: {label: i for i, label in enumerate(labels)} for name, labels in axes.items()}
-    outcomes = {
-        Point(tuple(places[n][each.parameters[n]] for n in axes), each.replica): each.outcome
-        for each in saved
-    }
+    labels = _labels(saved, saved[0].parameters)
+    axes = {name: sorted(found, key=label_order) for name, found in labels.items()}
+    outcomes = dict(zip(_placed(saved, axes), (each.outcome for each in saved), strict=True))
     replicas = 1 + max(point.replica for point in outcomes)
-    data = assemble(axes, replicas, outcomes | misfits(outcomes))
+    data = assemble(axes, replicas, outcomes)
     data = data.squeeze([name for name in manifest["fixed"] if len(axes[name]) == 1])
     data.attrs = provenance(manifest["seed"], manifest["version"]) | manifest["versions"]
     told = [f"{described(p.parameters, p.replica)}: {w}" for p in saved for w in p.outcome.warnings]

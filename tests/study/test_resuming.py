@@ -48,6 +48,7 @@ SETTINGS = {
     "list": "L = [1, 7]\nfactor = lambda: L[1]",
     "array": "import numpy\nL = numpy.array([1, 7])\nfactor = lambda: L[1]",
     "table of lambdas": "T = [lambda: 7, lambda: 1]\nfactor = lambda: T[0]()",
+    "order of a dict": "D = dict.fromkeys(sorted([1, 2], reverse=7 % 2))\nfactor = lambda: [*D][0]",
 }
 
 

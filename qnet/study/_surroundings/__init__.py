@@ -1,0 +1,1 @@
+"""What a point touches besides its arguments: modules, files, the environment, warnings."""
