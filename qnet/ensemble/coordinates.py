@@ -14,7 +14,6 @@ from qnet.ensemble.circle import angular_separation, check_angles
 from qnet.ensemble.hidden import check_hidden_degrees
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
-from qnet.graph.measures.connectivity import with_nodes
 
 # A number for each node: in the nodes' order, or keyed by label in a mapping or a pandas Series.
 NodeValues = ArrayLike | Mapping[Any, float]
@@ -85,6 +84,8 @@ def hyperbolic_radii(graph: GraphLike, *, mu_hat: float | None = None) -> Floats
     >>> bool(radii.argmin() == graph.node_data["kappa"].argmax())
     True
     """
+    from qnet.graph.measures.connectivity import with_nodes  # It loads Numba.
+
     graph = with_nodes(graph)
     own = graph.node_data.get("kappa", np.maximum(graph.degrees, 1))
     kappa = check_hidden_degrees("graph.node_data['kappa']", own)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
 
 from qnet._core.errors import ConvergenceError
 from qnet._core.types import Floats, Integers
@@ -185,6 +184,8 @@ class CircleClustering(UniformClustering):
         reaches = points[:, None] + points + self.shift
         if member:
             return self._among_given(reaches, rows, self.n * shares, stage)
+        from scipy import special
+
         values, mean = self._among_drawn(reaches, rows, shares, stage)
         if self.n > _POISSON_NODES:
             return values, special.gammainc(2, self.n * mean)
@@ -223,6 +224,8 @@ class LineClustering(UniformClustering):
         return np.exp(reaches) * line_integral(self.beta)
 
     def _at(self, rule: Rule, rows: Integers, stage: int, member: bool) -> tuple[Floats, Floats]:
+        from scipy import special
+
         points, shares = rule
         reaches = points[:, None] + points - (2 * points.max() + 12 + 2 * stage)
         degrees = np.exp(points[rows] + math.log(self.mean_degree / self.hidden.mean))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,28 +13,18 @@ from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, Integers, RandomSource
 from qnet._core.workers import resolve_workers, thread_map
 from qnet._numerics.compile import inline, kernel
-from qnet.ensemble._sampling.walkers import walk
+from qnet.ensemble._sampling.walkers import KAPPA, NAME, THETA, Layers, walk
 from qnet.ensemble._solvers.base import Solver
 from qnet.ensemble.circle import angular_order
 from qnet.graph.core import MAX_NODES, Graph
 
-# Work is cut into pieces of these sizes whatever `workers` is, so one seed gives one graph.
+# Work is cut into pieces of this size whatever `workers` is, so one seed gives one graph.
 _BLOCK_LINKS = 1 << 17
-_CHUNK_NODES = 1 << 17
-_BYTES_PER_LINK, _BYTES_PER_NODE = 9, 56
+# In κ. Wider layers waste more landings on their light nodes, and narrower ones need more walkers.
+_LAYERS_PER_OCTAVE = 1 / math.log2(3)
+_BYTES_PER_LINK, _BYTES_PER_NODE = 9, 60
 _SMALLEST = 1e-280
 _SAME_ORDER: NDArray[np.int32] = np.empty(0, np.int32)
-
-
-class _Layers(NamedTuple):
-    """The nodes in layers of κ within a factor of two, lightest first, each in angular order."""
-
-    theta: Floats
-    kappa: Floats
-    names: NDArray[np.int32]  # Each node's index in the graph; empty if none has moved.
-    starts: Integers
-    largest_kappas: Floats
-    equal: bool  # Whether all hidden degrees are the same.
 
 
 def sample_graph(
@@ -56,7 +45,7 @@ def sample_graph(
     )
     mu_hat = solver.mu_hat
     theta, kappa, order = _place_nodes(solver, generator, workers)
-    layers = _sort_into_layers(theta, kappa, order, workers)
+    layers = _sort_into_layers(theta, kappa, order)
     edges = _draw_links(layers, solver.beta, mu_hat, solver.links, generator, workers)
     if len(order):
         theta[order] = theta.copy()
@@ -77,7 +66,9 @@ def _check_resolved(theta: Floats, least_range: float) -> None:
 def _ascending_angles(n: int, generator: np.random.Generator) -> Floats:
     """Draw n uniform angles already sorted, from their exponential spacings."""
     theta = generator.standard_exponential(n)
-    _accumulate_to_circle(theta, generator.standard_exponential())
+    np.cumsum(theta, out=theta)
+    theta *= math.tau / (theta[-1] + generator.standard_exponential())
+    theta[np.searchsorted(theta, math.tau) :] = math.nextafter(math.tau, 0)
     return theta
 
 
@@ -96,49 +87,38 @@ def _place_nodes(
         lambda: _ascending_angles(n, for_angles),
         lambda: solver.hidden.draw(n, generator),
     ]
-    theta, kappa = thread_map(lambda draw: draw(), draws, workers if n > _CHUNK_NODES else 1)
+    theta, kappa = thread_map(lambda draw: draw(), draws, workers if n > _BLOCK_LINKS else 1)
     # Nodes that drew their κ have no identity yet, so they can be numbered round the circle.
     if solver.hidden.given is None:
         return theta, kappa, _SAME_ORDER
     return theta, kappa, generator.permutation(n).astype(np.int32)
 
 
-def _sort_into_layers(
-    theta: Floats, kappa: Floats, order: NDArray[np.int32], workers: int
-) -> _Layers:
+def _sort_into_layers(theta: Floats, kappa: Floats, order: NDArray[np.int32]) -> Layers:
     n = len(theta)
     kappa = kappa[order] if len(order) else np.require(kappa, np.float64, ["C", "W"])
     lightest, heaviest = kappa.min(), kappa.max()
-    if lightest == heaviest:
-        return _Layers(theta, kappa, order, np.array([0, n]), np.array([heaviest]), True)
+    if lightest == heaviest and not len(order):
+        return Layers(theta.reshape(n, 1), np.array([0, n]), np.array([heaviest]), _SAME_ORDER)
 
     # Nodes far below the median share one layer: every heavier node has to visit each layer.
     # The median is that of about 255 of them.
     some = np.sort(kappa[:: max(1, n // 255)])
     floor = max(lightest, some[len(some) // 2] / 4)
-    firsts = range(0, n, _CHUNK_NODES)
-    counts = np.zeros((len(firsts), int(math.log2(heaviest / floor)) + 2), np.int64)
-    largest = np.zeros(counts.shape)
-
-    def survey(chunk: int) -> None:
-        part = kappa[firsts[chunk] :][:_CHUNK_NODES]
-        counts[chunk], largest[chunk] = _survey_layers(part, floor, counts.shape[1])
-
-    list(thread_map(survey, range(len(firsts)), workers))
-    sizes = counts.sum(axis=0)
-    slots = np.cumsum(sizes) - sizes + np.cumsum(counts, axis=0) - counts
-    moved = np.empty(n), np.empty(n), np.empty(n, np.int32)
-
-    def scatter(chunk: int) -> None:
-        stop = min(n, firsts[chunk] + _CHUNK_NODES)
-        _scatter(theta, kappa, order, floor, firsts[chunk], stop, slots[chunk].copy(), *moved)
-
-    list(thread_map(scatter, range(len(firsts)), workers))
-    starts = np.append(0, np.cumsum(sizes[sizes > 0]))
-    return _Layers(*moved, starts, largest.max(axis=0)[sizes > 0], False)
+    bands = int(math.log2(heaviest / floor) * _LAYERS_PER_OCTAVE) + 2
+    counts, largest = np.zeros(bands, np.int64), np.zeros(bands)
+    _survey(kappa, floor, counts, largest)
+    # The bands that hold a node are the layers.
+    sizes, layer_of_band = counts[counts > 0], np.cumsum(counts > 0) - 1
+    starts = np.append(0, np.cumsum(sizes))
+    entries = np.append(0, np.cumsum(sizes * np.arange(len(sizes))))
+    check_memory(f"a graph with {len(sizes)} scales of hidden degree", 4 * entries[-1])
+    layers = Layers(np.empty((n, 3)), starts, largest[counts > 0], np.empty(entries[-1], np.int32))
+    _scatter(theta, kappa, order, floor, layer_of_band, starts.copy(), entries, layers)
+    return layers
 
 
-def _plan_blocks(layers: _Layers, expected_links: float) -> Integers:
+def _plan_blocks(layers: Layers, expected_links: float) -> Integers:
     """Cut the nodes into runs of about equal work, taking a node's links to go as its κ."""
     sizes = np.diff(layers.starts)
     weights = sizes * layers.largest_kappas
@@ -151,7 +131,7 @@ def _plan_blocks(layers: _Layers, expected_links: float) -> Integers:
 
 
 def _draw_links(
-    layers: _Layers,
+    layers: Layers,
     beta: float,
     mu_hat: float,
     expected_links: float,
@@ -160,12 +140,10 @@ def _draw_links(
 ) -> NDArray[np.int32]:
     bounds = _plan_blocks(layers, expected_links)
     streams = generator.integers(2**64, size=(len(bounds) - 1, 4), dtype=np.uint64)
-    radius = len(layers.theta) / math.tau
 
     def draw(block: int) -> NDArray[np.int32]:
         space = np.empty(4 * int(min(_BLOCK_LINKS, expected_links)), np.int32)
-        run = bounds[block], bounds[block + 1]
-        return walk(*layers, beta, mu_hat, radius, *run, streams[block], space)
+        return walk(layers, beta, mu_hat, bounds[block], bounds[block + 1], streams[block], space)
 
     if len(streams) == 1:
         return draw(0).reshape(-1, 2).copy()
@@ -188,33 +166,20 @@ def _draw_links(
     return ends.reshape(-1, 2)
 
 
-@kernel
-def _accumulate_to_circle(spacings: Floats, last: float) -> None:
-    total = 0.0
-    for index in range(len(spacings)):
-        total += spacings[index]
-        spacings[index] = total
-    scale, largest = math.tau / (total + last), math.tau * (1 - 2.0**-53)
-    for index in range(len(spacings)):
-        spacings[index] = min(spacings[index] * scale, largest)
-
-
 @inline
-def _layer_of(kappa: float, floor: float) -> np.uint64:
-    """Return ⌊log₂(κ / floor)⌋, or 0 below the floor, from the floats' bits."""
+def _band_of(kappa: float, floor: float) -> np.uint32:
+    """Count layers' widths from the floor up to κ, taking a float's bits for its log₂."""
     bits = np.float64(kappa).view(np.int64) - np.float64(floor).view(np.int64)
-    return np.uint64(max(int(bits), 0) >> 52)
+    return np.uint32(max(int(bits), 0) * (_LAYERS_PER_OCTAVE * 2.0**-52))
 
 
 @kernel
-def _survey_layers(kappa: Floats, floor: float, layers: int) -> tuple[Integers, Floats]:
-    counts, largest = np.zeros(layers, np.int64), np.zeros(layers)
+def _survey(kappa: Floats, floor: float, counts: Integers, largest: Floats) -> None:
     for value in kappa:
-        layer = _layer_of(value, floor)
-        counts[layer] += 1
-        if value > largest[layer]:
-            largest[layer] = value
-    return counts, largest
+        band = _band_of(value, floor)
+        counts[band] += 1
+        if value > largest[band]:
+            largest[band] = value
 
 
 @kernel
@@ -223,16 +188,18 @@ def _scatter(
     kappa: Floats,
     order: NDArray[np.int32],
     floor: float,
-    first: int,
-    stop: int,
-    slots: Integers,
-    new_theta: Floats,
-    new_kappa: Floats,
-    names: NDArray[np.int32],
+    layer_of_band: Integers,
+    rows: Integers,
+    entries: Integers,
+    layers: Layers,
 ) -> None:
-    for node in range(first, stop):
-        layer = _layer_of(kappa[node], floor)
-        slot = slots[layer]
-        slots[layer] = slot + 1
-        new_theta[slot], new_kappa[slot] = theta[node], kappa[node]
-        names[slot] = order[node] if len(order) else node
+    """Fill `layers`. `rows` and `entries` are each layer's next places in `nodes` and `ahead`."""
+    for node in range(len(theta)):
+        layer = np.uint32(layer_of_band[_band_of(kappa[node], floor)])
+        row = np.uint32(rows[layer])
+        layers.nodes[row, THETA], layers.nodes[row, KAPPA] = theta[node], kappa[node]
+        layers.nodes[row, NAME] = order[node] if len(order) else node
+        rows[layer] += 1
+        for lighter in range(layer):
+            layers.ahead[entries[layer]] = rows[lighter]
+            entries[layer] += 1

@@ -7,12 +7,13 @@ the last landing bounds that of all the nodes ahead. The walker skips a geometri
 under this bound, lands, and links with probability p / bound. So every pair links independently
 with its own p, and the work is a few landings for each link.
 
-A few hundred walkers advance together, one in each *lane*. Their arithmetic then runs as vector
+Many walkers advance together, one in each *lane*. Their arithmetic then runs as vector
 instructions and their cache misses overlap. Compilers do not vectorise the C library's log and
 exp, so this file has its own, good to a few units in the last place.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,8 @@ from qnet._numerics.compile import inline, kernel
 from qnet._numerics.intrinsics import Stream, prefetch, random_bits
 from qnet.ensemble.circle import separation
 
-_LANES = 248  # Small enough for the first-level cache, and no power of two, which would alias.
+_LANES = 128  # So few that the table stays in the first-level cache.
+_ROW = _LANES + 8  # Rows that were a power of two apart would evict one another.
 
 # The rows of the table of lanes, as offsets: constants prove to the compiler that none overlap.
 (
@@ -41,6 +43,7 @@ _LANES = 248  # Small enough for the first-level cache, and no power of two, whi
     # Values of one round.
     _TARGET_THETA,
     _TARGET_KAPPA,
+    _TARGET_NAME,
     _ODDS,
     _BOUND_ODDS,
     _UNIFORM,
@@ -48,7 +51,7 @@ _LANES = 248  # Small enough for the first-level cache, and no power of two, whi
     _HAZARD,
     _LINKED,
     _TABLE_SIZE,
-) = range(0, 20 * _LANES, _LANES)
+) = range(0, 21 * _ROW, _ROW)
 
 _CERTAIN = 1e300  # Odds, or a β, that no random number can tell from infinity.
 # ln 2 in two parts, of which the first has an exact product with any exponent.
@@ -59,6 +62,18 @@ _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest integer in the low bits.
 
 _separation = inline(separation, nan_free=True)
+
+THETA, KAPPA, NAME = range(3)  # The columns of `Layers.nodes`. A name is an index in the graph.
+
+
+class Layers(NamedTuple):
+    """The nodes in layers of similar κ, lightest first, each in angular order."""
+
+    nodes: Floats  # With θ as the only column, they share one κ and are named by their row.
+    starts: Integers
+    largest_kappas: Floats
+    # For each node in turn, and each lighter layer, the first row there that lies ahead of it.
+    ahead: NDArray[np.int32]
 
 
 @inline
@@ -98,6 +113,21 @@ def exp_in_place(values: Floats, factor: float) -> None:
 
 
 @inline
+def power_bound(base: float, exponent: float) -> float:
+    """Return at least base^exponent, for a negative exponent, held between 2^±995.
+
+    The high word of a float is nearly its log₂. Parabolas that stay on the safe side mend the
+    rest, to 1.4% in the base and 0.8% in the result.
+    """
+    line = np.int32(np.float64(base).view(np.int64) >> 32) * 2.0**-20 - 1023
+    part = line - np.floor(line)
+    log2 = min(max(exponent * (line + 0.278 * part * (1 - part)), -995.0), 995.0)
+    part = log2 - np.floor(log2)
+    high_word = np.int32((log2 - 0.306 * part * (1 - part) + 1023) * 2.0**20 + 2)
+    return float(np.int64(np.int64(high_word) << 32).view(np.float64))
+
+
+@inline
 def _open_uniform(bits: np.uint64) -> float:
     """Return a uniform number strictly between 0 and 1."""
     one_to_two = np.uint64(bits >> np.uint64(12) | np.uint64(1023 << 52)).view(np.float64)
@@ -108,21 +138,6 @@ def _open_uniform(bits: np.uint64) -> float:
 def _wrapped(position: float, size: float) -> float:
     """Return a position within its layer, for a walker that may have crossed θ = 0."""
     return position + (size * (position < 0) - size * (position >= size))
-
-
-@inline
-def _first_at_or_after(theta: Floats, low: int, high: int, angle: float) -> int:
-    """Search onwards from `low` in doubling strides, since the answer is seldom far."""
-    span = 8
-    while low + span < high and theta[low + span] < angle:
-        low += span
-        span *= 2
-    span = min(span, high - low)
-    while span > 1:
-        half = span >> 1
-        low += half * (theta[low + half - 1] < angle)
-        span -= half
-    return low + int(span == 1 and theta[low] < angle)
 
 
 @inline
@@ -146,19 +161,16 @@ def _decide(
         table[_TARGET_KAPPA + k] = 1.0 if cold else reach
         table[_HAZARD + k] = 1.0 if cold else layer_reach
         table[_LINKED + k] = within_half & ((beta < np.inf) | (arc < reach))
-    odds, bound_odds = table[_ODDS : _ODDS + busy], table[_BOUND_ODDS : _BOUND_ODDS + busy]
+    odds = table[_ODDS : _ODDS + busy]
     log_in_place(odds)
     exp_in_place(odds, -min(beta, _CERTAIN))
-    separate = cold and not equal
-    if separate:
-        log_in_place(bound_odds)
-        exp_in_place(bound_odds, -min(beta, _CERTAIN))
     for k in range(busy):
-        power, bound_power = table[_ODDS + k], table[_BOUND_ODDS + k]
+        power = table[_ODDS + k]
+        bound_power = power_bound(table[_BOUND_ODDS + k], -min(beta, _CERTAIN))
         actual = min(power * table[_TARGET_KAPPA + k], _CERTAIN)
         accepted = table[_UNIFORM + k] * table[_BOUND + k] * (1 + actual) <= actual
         table[_LINKED + k] *= accepted
-        bound = min((bound_power if separate else power) * table[_HAZARD + k], _CERTAIN)
+        bound = min((bound_power if cold & (not equal) else power) * table[_HAZARD + k], _CERTAIN)
         table[_BOUND_ODDS + k], table[_HAZARD + k] = bound, 1 + bound
 
 
@@ -180,11 +192,11 @@ def _skip(table: Floats, busy: int) -> None:
 
 
 @inline
-def _close_up(table: Floats, busy: int, idle: Integers) -> int:
+def _close_up(table: Floats, busy: int, idle: NDArray[np.uint8]) -> int:
     """Move the last walkers into the idle lanes, and return how many lanes stay busy."""
     for k in idle[::-1]:
         busy -= 1
-        for row in range(_SOURCE, _TARGET_THETA, _LANES):
+        for row in range(_SOURCE, _TARGET_THETA, _ROW):
             table[row + k] = table[row + busy]
     return busy
 
@@ -200,60 +212,53 @@ def _draw_numbers(table: Floats, busy: int, streams: NDArray[np.uint64]) -> None
 
 @kernel
 def walk(
-    theta: Floats,
-    kappa: Floats,
-    names: NDArray[np.int32],
-    starts: Integers,
-    layer_kappas: Floats,
-    equal: bool,
+    layers: Layers,
     beta: float,
     mu_hat: float,
-    radius: float,
     source: int,
     stop: int,
     stream: Stream,
     links: NDArray[np.int32],
 ) -> NDArray[np.int32]:
-    """Return the ends of the links that the nodes from `source` to `stop` make, as `names`.
+    """Return the names at the ends of the links that the nodes from `source` to `stop` make.
 
-    Layer l holds the nodes from ``starts[l]``, with κ up to ``layer_kappas[l]``; `equal` says that
-    each layer has one κ. `links` is working space, which is replaced if it proves too small.
+    `links` is working space, which is replaced if it proves too small.
     """
-    table = np.zeros(_TABLE_SIZE)
-    streams = np.empty((4, _LANES), np.uint64)
+    nodes, starts, layer_kappas, ahead = layers
+    table, equal = np.zeros(_TABLE_SIZE), nodes.shape[1] == 1
+    streams = np.empty((4, _ROW), np.uint64)
     for word in range(4):
         for k in range(_LANES):
             streams[word, k] = random_bits(stream)
-    idle = np.arange(_LANES)
-    cursors = starts.copy()  # In each layer, the first node ahead of the source.
+    idle = np.empty(_LANES, np.uint8)
+    for k in range(_LANES):
+        idle[k] = k
     busy = idlers = _LANES
     # `own` is the source's layer, and its walkers set out in turn: two for each lighter layer.
-    filled = own = turn = 0
+    filled = own = turn = entry = 0
+    for layer in range(len(layer_kappas)):
+        entry += layer * max(min(source, starts[layer + 1]) - starts[layer], 0)
     while True:
         # Give the idle lanes new walkers, or close them up when there are none left.
         for rank in range(idlers):
             if source == stop:
                 busy = _close_up(table, busy, idle[rank:idlers])
                 break
-            while source >= starts[own + 1]:
+            while source >= starts[np.uint64(own + 1)]:
                 own += 1
-                for layer in range(own):
-                    cursors[layer] = starts[layer]
-            k, layer, backwards = idle[rank], turn >> 1, turn & 1
-            start, size = starts[layer], starts[layer + 1] - starts[layer]
-            if layer == own:
-                cursors[own] = source + 1
-            elif not backwards:
-                cursors[layer] = _first_at_or_after(
-                    theta, cursors[layer], start + size, theta[source]
-                )
-            position = cursors[layer] - start - backwards
-            table[_SOURCE + k], table[_THETA + k] = source, theta[source]
-            table[_KAPPA + k], table[_LAYER_KAPPA + k] = kappa[source], layer_kappas[layer]
+            k, layer, backwards = idle[rank], np.uint32(turn >> 1), turn & 1
+            start, size, row = starts[layer], starts[layer + 1] - starts[layer], np.uint64(source)
+            first = source + 1 if layer == own else ahead[np.uint64(entry)]
+            position = first - start - backwards
+            entry += backwards
+            table[_SOURCE + k] = source if equal else nodes[row, NAME]
+            table[_KAPPA + k] = layer_kappas[0] if equal else nodes[row, KAPPA]
+            table[_THETA + k], table[_LAYER_KAPPA + k] = nodes[row, THETA], layer_kappas[layer]
             table[_LAYER_START + k], table[_LAYER_SIZE + k] = start, size
             table[_DIRECTION + k], table[_POSITION + k] = 1 - 2 * backwards, position
             table[_AHEAD + k], table[_BOUND + k] = size - 1 - (layer == own), 1.0
             table[_TARGET + k] = start + _wrapped(position, size)
+            prefetch(nodes, nodes.shape[1] * (first + 2))
             turn += 1
             if layer == own:
                 source, turn = source + 1, 0
@@ -261,33 +266,31 @@ def walk(
             break
 
         # Every walker lands, decides its link, and skips on.
-        _draw_numbers(table, busy, streams)
+        lanes = (busy + 7) & -8  # Whole vectors are quicker than a remainder.
+        _draw_numbers(table, lanes, streams)
         if filled + 2 * busy > len(links):
             larger = np.empty(2 * (filled + 2 * busy), np.int32)
             for end in range(filled):
                 larger[end] = links[end]
             links = larger
-        targets = np.empty(busy, np.uint32)
         for k in range(busy):
-            target = targets[k] = np.uint32(table[_TARGET + k])
-            table[_TARGET_THETA + k] = theta[target]
-            table[_TARGET_KAPPA + k] = table[_LAYER_KAPPA + k] if equal else kappa[target]
-        _decide(table, busy, beta, mu_hat, radius, equal)
-        _skip(table, busy)
+            row = np.uint32(table[_TARGET + k])
+            table[_TARGET_THETA + k] = nodes[row, THETA]
+            table[_TARGET_KAPPA + k] = table[_LAYER_KAPPA + k] if equal else nodes[row, KAPPA]
+            table[_TARGET_NAME + k] = table[_TARGET + k] if equal else nodes[row, NAME]
+        _decide(table, lanes, beta, mu_hat, len(nodes) / math.tau, equal)
+        _skip(table, lanes)
 
         # Record the links and the finished walkers. Each write is kept only if its count advances.
         idlers = 0
         for k in range(busy):
             links[np.uint64(filled)] = np.int32(table[_SOURCE + k])
-            links[np.uint64(filled + 1)] = targets[k]
+            links[np.uint64(filled + 1)] = np.int32(table[_TARGET_NAME + k])
             filled += 2 * int(table[_LINKED + k])
             finished = table[_AHEAD + k] < 0
             idle[np.uint64(idlers)] = k
             idlers += finished
-            landing = np.int64(table[_TARGET + k]) * (not finished)
-            prefetch(theta, landing)
-            prefetch(kappa, landing * (not equal))
-    if len(names):
-        for end in range(filled):
-            links[end] = names[np.uint32(links[end])]
+            landing = np.int64(table[_TARGET + k]) * (not finished) * nodes.shape[1]
+            prefetch(nodes, landing)
+            prefetch(nodes, landing + 2)
     return links[:filled]

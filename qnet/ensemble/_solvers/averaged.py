@@ -45,7 +45,7 @@ class AveragedAngles(UniformAngles):
         hot = self._antipode - math.log(self.n) + math.log(max(1 - self.beta, 0.02))
         cold = math.log(max(1 - 1 / self.beta, 0.02) / 2) if self.beta > 1 else -math.inf
         guess = max(hot, cold) + math.log(self.mean_degree / self.hidden.mean**2)
-        log_mu = solve_log_mu(excess, guess)
+        log_mu = solve_log_mu(excess, guess, 1e-14)
         if not abs(excess(log_mu, ORDER - 2)) < 1e-7:
             raise ConvergenceError("the quadrature for the mean degree has not converged")
         return log_mu

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -80,18 +80,26 @@ def over_beta(value: float, beta: float) -> float:
     return math.copysign(math.inf, value) if value else 0.0
 
 
-def solve_log_mu(excess: Callable[[float], float], guess: float) -> float:
-    """Return the ln μ̂ at which `excess`, the relative surplus of links, is zero."""
-    from scipy.optimize import brentq
+def solve_log_mu(excess: Callable[[float], float], guess: float, tolerance: float = 0) -> float:
+    """Return the ln μ̂ at which `excess`, the relative surplus of links, is within `tolerance` of 0.
 
-    @cache
-    def residual(log_mu: float) -> float:
-        return math.log1p(max(excess(log_mu), -1 + 1e-15))
-
-    # Links grow about as fast as μ̂, so twice the residual usually steps over the root.
-    step = -math.copysign(max(2 * abs(residual(guess)), 1e-9), residual(guess))
-    while residual(guess) * residual(guess + step) > 0:
-        guess, step = guess + step, 3 * step
-        if abs(guess) > _MAX_LOG_MU:
+    Secant steps are taken while they cut the surplus to a third. Otherwise the step grows until the
+    root is passed, and the bracket is halved. SciPy's solvers take longer to import than this runs.
+    """
+    low, high, here = -math.inf, math.inf, guess
+    before, step = math.inf, 0.0
+    while abs(surplus := math.log1p(max(excess(here), -1 + 1e-15))) > tolerance:
+        low, high = (here, high) if surplus < 0 else (low, here)
+        if high - low < 2 * (least := 1e-14 + 1e-15 * abs(here)):
+            break
+        if abs(surplus) < abs(before) / 3:
+            slope = (surplus - before) / step if step else 1  # Links grow about as fast as μ̂.
+            step = -math.copysign(max(abs(surplus / slope), least), surplus)
+        else:
+            step = 3 * step if math.isinf(high - low) else math.inf
+        if not low < here + step < high:
+            step = (low + high) / 2 - here
+        here, before = here + step, surplus
+        if abs(here) > _MAX_LOG_MU:
             raise ConvergenceError("no chemical potential gives this mean_degree")
-    return float(brentq(residual, guess, guess + step, xtol=1e-14, maxiter=500))
+    return here

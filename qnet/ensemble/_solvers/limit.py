@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import zeta
 
 from qnet._core.types import Floats
 from qnet.ensemble._clustering.uniform import LineClustering
@@ -32,6 +31,8 @@ class _PerLink:
 
     def _series(self, slope: int) -> float:
         """Return 2 Σ (2k − 1)^slope ζ(2k) β^(1 − 2k): S/E, or C/E with slope 1."""
+        from scipy.special import zeta
+
         powers = np.arange(1, 40, 2)
         return float(2 * np.sum(powers**slope * zeta(powers + 1) * (1 / self.beta) ** powers))
 

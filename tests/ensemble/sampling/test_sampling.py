@@ -3,6 +3,7 @@ import math
 from collections import Counter
 from unittest import mock
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -94,7 +95,6 @@ def test_links_are_independent(beta):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(sampling, "_BLOCK_LINKS", 300)
-    monkeypatch.setattr(sampling, "_CHUNK_NODES", 70)
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -223,6 +223,24 @@ def test_vector_log_and_exp_match_numpy_to_rounding():
     expected = np.log(values)
     _walkers.log_in_place(values)
     np.testing.assert_allclose(values, expected, rtol=6e-16)
+
+
+@pytest.mark.parametrize("beta", [1.0001, 2.5, 50, 1e9, 1e300])
+def test_the_rough_power_is_a_close_upper_bound(beta):
+    generator = np.random.default_rng(1)
+    logs = np.r_[generator.uniform(-600, 600, 2000) / beta, generator.normal(size=2000), 0]
+    bases = np.r_[np.exp(logs), 2.0 ** np.arange(-20, 20), np.nextafter(1, [0, 2])]
+    bounds = np.log(_power_bounds(bases.copy(), -beta))
+    exact = np.clip(-beta * np.log(bases), -690, 689)  # The range of the exact odds.
+    assert (bounds >= exact).all()
+    assert (bounds <= exact + 0.014 * beta + np.where(abs(exact) >= 689, 1, 0.008)).all()
+
+
+@numba.njit
+def _power_bounds(bases, exponent):
+    for index in range(len(bases)):
+        bases[index] = _walkers.power_bound(bases[index], exponent)
+    return bases
 
 
 @pytest.mark.parametrize(
