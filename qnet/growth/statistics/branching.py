@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -78,13 +78,18 @@ class Branching:
     def _leading(self, lift: float) -> tuple[float, Floats]:
         """Return a number with the sign of ln(offspring per face), and the law of the ridges."""
         occupations = self.occupations.mean(self._reduced(lift))
-        weights = self.levels.weights
-        if self.size == 2 and self.family.levels == 2:
-            # Around a cold node, links replace themselves to within rounding. Dividing by the
-            # chance that they do not keeps the sign.
-            ending = self.occupations.mean(-self._reduced(lift))[self.kinds.joined] @ weights
-            scale = np.sqrt(weights / np.maximum(ending, 1e-290))
-            excess, vector = _leading_pair(scale[:, None] * occupations[self.kinds.joined] * scale)
+        weights, links = self.levels.weights, occupations[self.kinds.joined]
+        if self.size == 1:
+            return _leading_pair(links @ weights[:, None])
+        if self.size == 2:
+            if self.family.levels == 2:
+                # Around a cold node, links replace themselves to within rounding. Dividing by the
+                # chance that they do not keeps the sign.
+                ending = self.occupations.mean(-self._reduced(lift))[self.kinds.joined] @ weights
+                scale, around = np.sqrt(weights / np.maximum(ending, 1e-290)), 0 * weights
+            else:
+                scale, around = np.sqrt(weights), links @ weights
+            excess, vector = _leading_pair(scale[:, None] * links * scale + np.diag(around))
             return excess, vector * scale
         balanced = self._gluing[2]
         excess, vector = _leading_pair(balanced.T @ (balanced * occupations[:, None]))
@@ -104,15 +109,16 @@ class Branching:
         # Close to condensing the lift is tiny and all its digits count, so seek its logarithm.
         transform: Callable[[float], float] = math.exp if condensing else float
 
+        @cache
         def excess(variable: float) -> float:
             return self._leading(transform(variable))[0]
 
         first = self.occupations.ladder.logs[:3]  # A face that fills these begets more than one.
         full = -self.beta * float(np.ptp(self.energies)) - _SATURATED + first.min() - first[0]
         low = _LOG_TINIEST_LIFT if condensing else full
-        if self.size == 0 or excess(low) <= 0:
-            return 0.0
         high = -4.0  # Most roots lie above it, in a far shorter bracket.
+        if self.size == 0 or (excess(high) <= 0 and excess(low) <= 0):
+            return 0.0
         while excess(high) > 0:
             low, high = high, max(high + 1, 2 * high, 2)
         return transform(optimize.brentq(excess, low, high, xtol=1e-14, maxiter=500))

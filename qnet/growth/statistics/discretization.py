@@ -110,7 +110,7 @@ def _cuts(
     if unlisted and (beta or power) and not vanished:
         raise ValueError(f"the energies {source} have too long a tail; use model.truncated")
     if steps is None:
-        return cuts_without_hubs(measure) if hubless else cuts_with_hubs(model, measure)
+        return (cuts_without_hubs if hubless else cuts_with_hubs)(model, measure)
     if not summed and far_nodes_matter(model, steps):
         raise ValueError(
             f"the sum may diverge, far in a tail of {source}; "

@@ -135,13 +135,15 @@ class QuantumStatistics(Value):
 
         # Without hubs and with a constant φ, λ is a mean of e^(−βε): a sum over one step.
         steps = None if self._has_hubs or self._occupations.flavor != 0 else 1
+        # On an endless ladder, even a face without offspring can outweigh any rarity.
+        bounded = bool(model.family.levels) or model.link_energy.summed
         candidates = discretizations(
             model,
             steps=steps,
             tolerance=1e-4 * self.tolerance,  # The cut should add nothing to the rule's error.
             cheap=_CHEAP_KINDS,
             most=MAX_KINDS,
-            hubless=steps is None and not self._has_hubs,
+            hubless=steps is None and not self._has_hubs and bounded,
         )
         branching = converged(solve, candidates, self.tolerance)
         branching.check_sharp()

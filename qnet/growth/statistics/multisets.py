@@ -44,8 +44,11 @@ class FaceKinds:
 
     @cached_property
     def _below(self) -> Integers:
-        places, levels = range(self.size), range(self.levels)
-        return np.array([[math.comb(a + i, i + 1) for a in levels] for i in places])
+        """At [i, a], the number of multisets of size i + 1 among the levels below a."""
+        below = [np.arange(self.levels)]
+        while len(below) < self.size:
+            below.append(below[-1].cumsum())
+        return np.array(below)
 
     @cached_property
     def without(self) -> Integers:

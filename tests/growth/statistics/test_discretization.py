@@ -92,3 +92,95 @@ def test_an_endless_history_finds_a_rare_hub():
 def test_a_cut_far_in_the_tail_changes_nothing():
     model = qnet.BoseEinsteinNetwork(beta=1, energies=stats.poisson(100)).truncated(250)
     assert qnet.PathIntegral(model).log_partition(30) == pytest.approx(-134.3438, abs=1e-4)
+
+
+def pair_well(first, second, depth):
+    return lambda a, b: -depth * ({a, b} == {first, second})
+
+
+@pytest.mark.parametrize(
+    ("law", "first", "second", "depth"),
+    [
+        (stats.geom(0.35), 300, 350, 290),
+        (stats.dlaplace(1), -150, 140, 295),
+        pytest.param(stats.geom(0.05), 600, 700, 80, marks=pytest.mark.long),
+    ],
+)
+def test_a_well_of_one_pair_of_rare_levels_is_summed(law, first, second, depth):
+    well = pair_well(first, second, depth)
+    model = qnet.BoseEinsteinNetwork(beta=1, energies=law, link_energy=well)
+    expected = math.log(3 * (1 + 2 * law.pmf(first) * law.pmf(second) * math.expm1(depth)))
+    assert qnet.PathIntegral(model).log_partition(4) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_formula_can_hide_a_well_too():
+    def well(a, b):
+        return -290 * np.exp(-30 * (a + b - 650) ** 2 - 30 * (abs(a - b) - 50) ** 2)
+
+    law = stats.geom(0.35)
+    model = qnet.BoseEinsteinNetwork(beta=1, energies=law, link_energy=well)
+    assert model.link_energy.expression is not None
+    expected = math.log(3 * (1 + 2 * law.pmf(300) * law.pmf(350) * math.expm1(290)))
+    assert qnet.PathIntegral(model).log_partition(4) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_well_of_three_different_rare_levels_is_summed():
+    law, face = stats.poisson(0.01), {9, 11, 14}
+    model = qnet.GrowthModel(
+        qnet.Boson("d"), 3, beta=1, energies=law, link_energy=lambda *w: -215 * (set(w) == face)
+    )
+    expected = math.log(4 * (1 + 6 * law.pmf(list(face)).prod() * math.exp(215)))
+    assert qnet.PathIntegral(model).log_partition(5) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_wall_at_a_rare_pair_counts_in_the_mean_energy():
+    law = stats.poisson(3)
+    model = qnet.BoseEinsteinNetwork(beta=0, energies=law, link_energy=pair_well(30, 33, -1e42))
+    expected = 2e42 * law.pmf(30) * law.pmf(33)
+    assert qnet.PathIntegral(model).mean_energy(4) == pytest.approx(expected, rel=1e-8)
+
+
+def test_an_endless_history_finds_a_rare_pair():
+    model = qnet.BoseEinsteinNetwork(
+        beta=1, energies=stats.poisson(1), link_energy=pair_well(90, 95, 5)
+    )
+    # That link alone grows as e^(wt), and the others only at the rate 3.
+    assert qnet.QuantumStatistics(model).log_growth_rate == pytest.approx(5, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    "family", [qnet.Fermion("d", symmetric=True), qnet.Oscillator("d", lambda nu: 2 - 0.5**nu)]
+)
+def test_a_rare_low_level_counts_where_no_hub_takes_over(family):
+    def rate(model):
+        return qnet.QuantumStatistics(model).log_growth_rate
+
+    law, d = stats.poisson(80), 2 if family.anticommuting else 1
+    model = qnet.GrowthModel(family, d, beta=1, energies=law, link_energy=lambda *w: -75 * (2 in w))
+    lumped = model.replace(energies={2: law.pmf(2), 80: 1.0})
+    assert rate(lumped) > 1
+    assert rate(model) == pytest.approx(rate(lumped), abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("law", "link_energy", "message"),
+    [
+        (stats.poisson(1), pair_well(140, 150, 1200), "too rare"),
+        (stats.geom(0.01), pair_well(3000, 3500, 80), r"too many.*truncated\(k\)"),
+        (stats.zipf(20), pair_well(800, 900, 300), r"too many.*truncated\(k\)"),
+    ],
+)
+def test_a_well_beyond_reach_is_refused(law, link_energy, message):
+    model = qnet.BoseEinsteinNetwork(beta=1, energies=law, link_energy=link_energy)
+    with pytest.raises(ValueError, match=message):
+        qnet.PathIntegral(model).log_partition(4)
+    with pytest.raises(ValueError, match="truncated"):
+        qnet.QuantumStatistics(model).growth_rate  # noqa: B018
+    assert qnet.PathIntegral(model.truncated(20)).log_partition(4) == pytest.approx(math.log(3))
+
+
+def test_a_polynomial_that_only_rises_needs_no_search():
+    shared = {"beta": 1, "energies": stats.zipf(20)}
+    own = qnet.BoseEinsteinNetwork(link_energy=lambda a, b: a + b - 1, **shared)
+    named = qnet.PathIntegral(qnet.BoseEinsteinNetwork(**shared)).log_partition(6)
+    assert qnet.PathIntegral(own).log_partition(6) == pytest.approx(named + 3, abs=1e-9)
