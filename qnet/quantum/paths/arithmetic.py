@@ -88,12 +88,13 @@ class Floating(Arithmetic):
         return left + right
 
     def common(self, units: Table) -> Scaled:
-        top = units.max()
+        top = units[units.argmax()]  # On short arrays this is several times as fast as max.
         return Scaled(np.exp2(units - top if top > self.ZERO else units), top)
 
     def reduced(self, term: Scaled) -> Scaled:
-        mantissa, shift = math.frexp(term.values.max())
-        return Scaled(np.ldexp(term.values, -shift), term.unit + shift if mantissa else self.ZERO)
+        values, unit = term
+        mantissa, shift = math.frexp(values.item(values.argmax()))
+        return Scaled(np.ldexp(values, -shift), unit + shift if mantissa else self.ZERO)
 
     def divided(self, term: Scaled, divisor: int) -> Scaled:
         return Scaled(term.values / divisor, term.unit)

@@ -45,7 +45,7 @@ class Gluing:
 
         def coefficient(k: int) -> Scaled:
             values, unit = convolve(partial[-1], faces[-1], k) if faces[1:] else faces[0][k]
-            summed = np.moveaxis(values, 1, -1) @ weights.values
+            summed = values.transpose(0, *range(2, values.ndim), 1) @ weights.values
             return Scaled(summed, recursion.arithmetic.unit_product(unit, weights.unit))
 
         self.series = recursion.define(coefficient)
@@ -72,6 +72,9 @@ class GeneratingFunctions:
         self.ridges = FaceKinds(kinds.levels, kinds.size - 1)
         pairs = np.multiply.outer(self.ridges.probabilities(weights), weights)
         self.pointed_probabilities = arithmetic.scaled(pairs)  # At [ridge, c].
+        self._as_matrices, self._ends = as_matrices(self.weights.values), tuple(kinds.faces.T)
+        self._twos: Table = np.full((2, steps + 1), 2, arithmetic.dtype)
+        self._twos[0, -1] = 1  # For an even k, the middle term has no other to pair with.
 
         recursion = Recursion(arithmetic, steps)
         self.branch = recursion.define(
@@ -90,24 +93,23 @@ class GeneratingFunctions:
         recursion.solve("path integral")
 
     def _branch(self, k: int) -> Scaled:
-        glued = self.glued[k - 1].at(np.s_[:, None])
-        pairs, unit = self.arithmetic.times(self.factors.at(np.s_[..., None]), glued)
+        pairs = self.factors.values[..., None] * self.glued.values[k - 1, :, None]
+        unit = self.arithmetic.unit_product(self.factors.unit, self.glued.units[k - 1])
         return self.arithmetic.divided(Scaled(collected(pairs), unit), k)
 
     def matrix_product(
         self, left: Series, right: Series, k: int, weights: Table | None = None
     ) -> Scaled:
         """Return the coefficient k of Σ_c g_c left[c, a] right[c, b], at [b, a]."""
-        values, unit = convolve(left, right, k, weights, as_matrices(self.weights.values))
+        values, unit = convolve(left, right, k, weights, self._as_matrices)
         return Scaled(values, self.arithmetic.unit_product(unit, self.weights.unit))
 
     def _glue_links(self, k: int) -> Scaled:
         """For links, M = Σ_j F_j diag(g) F_(k−j), and the terms pair up as transposes."""
-        twice_first_half = 1 + np.sign(k - 2 * np.arange(k + 1))
-        weights: Table = twice_first_half.astype(self.arithmetic.dtype)
-        matrix, unit = self.matrix_product(self.by_ridge, self.by_ridge, k, weights)
-        a, b = self.kinds.faces.T
-        return self.arithmetic.divided(Scaled(matrix[a, b] + matrix[b, a], unit), 2)
+        first_half = self._twos[k % 2][-1 - k // 2 :]
+        matrix, unit = self.matrix_product(self.by_ridge, self.by_ridge, k, first_half)
+        both = (matrix + matrix.swapaxes(0, 1))[self._ends]
+        return self.arithmetic.divided(Scaled(both, unit), 2)
 
     def total(self, k: int) -> Scaled:
         """Return the series in δ of 𝒵 / k! after k steps."""

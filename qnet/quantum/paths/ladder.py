@@ -52,7 +52,7 @@ def _is_linear(ladder: Table) -> bool:
     if ladder.dtype == object:
         return not any(np.diff(ladder, 2))
     line = np.linspace(ladder[0], ladder[-1], len(ladder))
-    return bool(ladder[-1] >= ladder[0] and np.allclose(ladder, line, rtol=2e-15, atol=0))
+    return bool(ladder[-1] >= ladder[0] and (abs(ladder - line) <= 2e-15 * line).all())
 
 
 def _stride(ladder: Table) -> int:
@@ -79,7 +79,8 @@ class LinearLadder:
         rise = arithmetic.divided(arithmetic.scaled(ladder[-1:] - ladder[:1]), len(ladder) - 1)
         first = arithmetic.scaled(ladder[:1])
         factors, unit = arithmetic.common(np.array([first.unit, rise.unit], arithmetic.dtype))
-        self._line = np.concatenate([first.values, rise.values]) * factors
+        line = np.concatenate([first.values, rise.values]) * factors
+        self._multiples = np.multiply.outer(line, np.arange(recursion.steps + 1, dtype=line.dtype))
 
         def coefficient(k: int) -> Scaled:
             if k == 0:
@@ -90,8 +91,8 @@ class LinearLadder:
         self.series: Series = recursion.define(coefficient)
 
     def _weights(self, k: int) -> Table:
-        sizes = np.arange(k + 1, dtype=self._line.dtype)
-        return self._line[:1] * sizes + self._line[1:] * (k - sizes)
+        """Return aj + b(k − j) for each j."""
+        return self._multiples[0, : k + 1] + self._multiples[1, k::-1]
 
     def draw_branches(self, kind: int, steps: int, pick: Pick) -> list[int]:
         """Share a face's steps among its branches.
@@ -145,7 +146,7 @@ class AnyLadder:
             factors, unit = self._block(rung, k)
             powers = np.array([power.values[k] for power in self.powers[: len(factors)]])
             block = Scaled(
-                (factors @ powers.reshape(len(factors), -1)).reshape(powers[0].shape), unit
+                factors.dot(powers.reshape(len(factors), -1)).reshape(powers.shape[1:]), unit
             )
             if (rest := self.tails.get(rung + self.stride)) is None:
                 return block

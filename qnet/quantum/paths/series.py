@@ -15,6 +15,7 @@ from qnet._core.progress import progress
 from qnet.quantum.paths.arithmetic import Arithmetic, Scaled, Table
 
 Rule = Callable[[int], Scaled]
+Total = Callable[[Table, Table, Table], Table]  # A sum over j, of factors and two tables.
 _BLOCK = 2**16  # Entries of a table that stay in the cache together.
 
 
@@ -33,7 +34,7 @@ class Series:
     def __setitem__(self, k: int, term: Scaled) -> None:
         if k == 0:
             self.values = np.zeros((len(self.units), *term.values.shape), self.arithmetic.dtype)
-        self.values[k], self.units[k] = self.arithmetic.reduced(term)
+        self.values[k], self.units[k] = term
 
 
 class Recursion:
@@ -45,16 +46,20 @@ class Recursion:
 
     def define(self, rule: Rule, last: float = math.inf) -> Series:
         """Add the series whose coefficient k is `rule(k)`, and is needed up to k = `last`."""
+        reduced = self.arithmetic.reduced
+        return self._add(lambda k: reduced(rule(k)), last)
+
+    def _add(self, rule: Rule, last: float) -> Series:
         series = Series(self.arithmetic, self.steps)
         self._rules.append((series, rule, last))
         return series
 
-    def product(self, left: Series, right: Series, last: float = math.inf) -> Series:
-        return self.define(lambda k: convolve(left, right, k), last)
+    def product(self, left: Series, right: Series) -> Series:
+        return self.define(lambda k: convolve(left, right, k))
 
     def indexed(self, series: Series, index: Any) -> Series:
         """Add the series whose coefficients are those of another, taken at `index`."""
-        return self.define(lambda k: series[k].at(index))
+        return self._add(lambda k: Scaled(series.values[k][index], series.units[k]), math.inf)
 
     def zeros(self, *shape: int) -> Scaled:
         return Scaled(np.zeros(shape, self.arithmetic.dtype), self.arithmetic.ZERO)
@@ -70,10 +75,10 @@ class Recursion:
                 bar.update(2 * k + 1)
 
 
-def splits(left: Series, right: Series, k: int) -> Scaled:
-    """Return the factors that bring each product left[j] right[k − j] to one unit."""
-    arithmetic = left.arithmetic
-    return arithmetic.common(arithmetic.unit_product(left.units[: k + 1], right.units[k::-1]))
+def splits(left: Series, right: Series, k: int, count: int | None = None) -> Scaled:
+    """Return the factors that bring left[j] right[k − j] to one unit, for j below `count`."""
+    arithmetic, j = left.arithmetic, slice(count or k + 1)
+    return arithmetic.common(arithmetic.unit_product(left.units[j], right.units[k::-1][j]))
 
 
 def collected(pairs: Table) -> Table:
@@ -87,43 +92,47 @@ def collected(pairs: Table) -> Table:
     return series
 
 
-def _blocks(count: int, entries_each: int) -> list[slice]:
-    size = max(1, _BLOCK // entries_each)
-    return [slice(start, start + size) for start in range(0, count, size)]
+def _in_blocks(total: Total, factors: Table, left: Table, right: Table) -> Table:
+    """Return a sum over j, in blocks that stay in the cache."""
+    size = 1 + _BLOCK * len(factors) // max(left.size, right.size)
+    if size >= len(factors):
+        return total(factors, left, right)
+    blocks = (slice(start, start + size) for start in range(0, len(factors), size))
+    return reduce(np.add, (total(factors[j], left[j], right[j]) for j in blocks))
+
+
+def _weighted_products(factors: Table, left: Table, right: Table) -> Table:
+    products = left * right
+    return factors.dot(products.reshape(len(factors), -1)).reshape(products.shape[1:])
 
 
 def _entry_by_entry(factors: Table, left: Table, right: Table) -> Table:
     """Return Σ_j factors[j] left[j] right[j]."""
     if left.shape[-1] == 1 or right.shape[-1] == 1:
-        shape = np.broadcast_shapes(left.shape, right.shape)[1:]
-        size = math.prod(shape)
-        terms = (
-            factors[j] @ (left[j] * right[j]).reshape(-1, size) for j in _blocks(len(factors), size)
-        )
-        return reduce(np.add, terms).reshape(shape)
+        return _in_blocks(_weighted_products, factors, left, right)
     # With marks on both sides, each entry's sum is a matrix product over their orders.
     shape, count, orders = left.shape[1:], len(factors), left.shape[-1]
     left, right = left.reshape(count, -1, orders), right.reshape(count, -1, orders)
+    size, factors = 1 + _BLOCK // (count * orders), factors[:, None, None]
     pairs = [
-        left[:, part].transpose(1, 2, 0) @ (right[:, part] * factors[:, None, None]).swapaxes(0, 1)
-        for part in _blocks(left.shape[1], count * orders)
+        left[:, part].transpose(1, 2, 0) @ (right[:, part] * factors).swapaxes(0, 1)
+        for part in (slice(start, start + size) for start in range(0, left.shape[1], size))
     ]
     return collected(np.concatenate(pairs)).reshape(shape)
 
 
-def as_matrices(weights: Table) -> Callable[[Table, Table, Table], Table]:
+def as_matrices(weights: Table) -> Total:
     """Return the sum at [b, a] of factors[j] weights[c] left[j, c, a] right[j, c, b]."""
     side = len(weights)
 
+    def product(factors: Table, left: Table, right: Table) -> Table:
+        rows = len(factors) * side
+        scaled = right * (factors[:, None] * weights)[..., None, None]
+        return scaled.reshape(rows, -1).T.dot(left.reshape(rows, -1))
+
     def total(factors: Table, left: Table, right: Table) -> Table:
-        scales = np.multiply.outer(factors, weights)[..., None, None]
-        rows, columns = side * right.shape[-1], side * left.shape[-1]
-        terms = (
-            (right[j] * scales[j]).reshape(-1, rows).T @ left[j].reshape(-1, columns)
-            for j in _blocks(len(factors), side * rows)
-        )
-        matrix = reduce(np.add, terms).reshape(side, right.shape[-1], side, left.shape[-1])
-        return collected(matrix.swapaxes(1, 2))
+        matrix = _in_blocks(product, factors, left, right)
+        return collected(matrix.reshape(side, right.shape[-1], side, -1).swapaxes(1, 2))
 
     return total
 
@@ -133,12 +142,15 @@ def convolve(
     right: Series,
     k: int,
     weights: Table | None = None,
-    total: Callable[[Table, Table, Table], Table] = _entry_by_entry,
+    total: Total = _entry_by_entry,
 ) -> Scaled:
-    """Return Σ_j weights[j] left[j] right[k − j], the coefficient k of a product."""
-    factors, unit = splits(left, right, k)
+    """Return Σ_j weights[j] left[j] right[k − j], the coefficient k of a product.
+
+    The sum ends where the weights do.
+    """
+    factors, unit = splits(left, right, k, None if weights is None else len(weights))
     if weights is not None:
-        factors = factors * weights
-    present = np.flatnonzero(factors)
+        factors *= weights
+    (present,) = factors.nonzero()
     j = slice(present[0], present[-1] + 1) if len(present) else slice(1)
     return Scaled(total(factors[j], left.values[j], right.values[k::-1][j]), unit)

@@ -1,5 +1,6 @@
 """The point x* at which the generating functions of the path integral diverge."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import integrate, special
 
 from qnet._core.errors import ConvergenceError
+from qnet._core.progress import progress
 from qnet._core.scalars import TINY, to_number
 from qnet._core.types import Floats
 from qnet.fock.families import ModeFamily
@@ -21,6 +23,7 @@ _RUNGS_BEFORE_A_LINE = (16, 48, 128, 384)
 _RUNAWAY = 1e50  # A rise of φ past which twice as many rungs might not fit in floats.
 _STAGES = 16  # What the solver keeps of each rung.
 _ROUNDING = 1e-12
+_DIGITS = 14
 _MAX_STEPS = 20_000
 
 
@@ -49,7 +52,8 @@ def whole_ladder(family: ModeFamily, d: int) -> Floats:
     ladder: Floats = numeric_ladder(family, family.levels or _MOST_RUNGS_AT_ONCE)
     while len(ladder) < _RUNGS_READ and TINY < ladder[-1] / ladder[0] < _RUNAWAY:
         ladder = numeric_ladder(family, 2 * len(ladder))
-    ladder = np.array([to_number(weight) for weight in ladder], float)
+    if ladder.dtype == object:
+        ladder = np.array([to_number(weight) for weight in ladder], float)
     if (vanished := ladder <= TINY * ladder[0]).any():
         ladder = np.append(ladder[: vanished.argmax()], 0)
     if d == 1 and np.count_nonzero(ladder) == 1:
@@ -119,17 +123,24 @@ def _follow(ladder: Tailed, kinds: FaceKinds, weights: Floats, log_factors: Floa
         """Return the rates of x and of each ln F_ν, scaled so that their sum is constant."""
         logs = state[1:].reshape(rungs, len(kinds))
         driving = log_factors + _log_glued(kinds, logs[0][kinds.joined], log_weights)
-        rises = np.vstack([np.diff(logs, axis=0), ladder.slope * logs[-1]])
+        rises = np.concatenate([logs[1:] - logs[:-1], ladder.slope * logs[-1:]])
         log_rates = np.append(0, log_ladder[:, None] + driving + rises)
-        return special.softmax(log_rates) * len(kinds)  # type: ignore[no-any-return]
+        rates = np.exp(log_rates - log_rates.max())
+        return np.asarray(rates * (len(kinds) / rates.sum()))
 
     start = np.zeros(1 + rungs * len(kinds))
     solver = integrate.DOP853(flow, 0, start, np.inf, rtol=1e-12, atol=1e-13)
-    for _ in range(_MAX_STEPS):
-        solver.step()
-        if solver.status != "running":
-            break
-        x, speed = solver.y[0], solver.f[0]
-        if speed * (solver.t + 1) < 1e-14 * x:  # As far again would not move x.
-            return float(np.log(x))
+    # The digits of x come at a steady pace, so they measure the progress.
+    with progress("singularity", _DIGITS, "digits") as bar:
+        digits = 0.0
+        for _ in range(_MAX_STEPS):
+            solver.step()
+            if solver.status != "running":
+                break
+            x, further = solver.y[0], solver.f[0] * (solver.t + 1)
+            if further < 10**-_DIGITS * x:  # As far again would not move x.
+                return float(np.log(x))
+            gained = max(math.log10(max(x / further, 1)) - digits, 0)
+            digits += gained
+            bar.update(gained)
     raise ConvergenceError("the generating function's singularity was not found; pass a finite n")
