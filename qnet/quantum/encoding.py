@@ -6,14 +6,16 @@ links to older nodes are the face that it was glued to, and each history has its
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 
-from qnet.fock._algebra.action import BasisState, basis_state
+from qnet._core.types import Integers
+from qnet.fock._algebra.action import BasisState
 from qnet.fock._algebra.keys import Families, ModeKey
+from qnet.fock._algebra.many_keys import KeyMaker, no_collection
 from qnet.fock.families import Fermion
 from qnet.growth.history import History
 from qnet.growth.models import GrowthModel
@@ -36,15 +38,34 @@ def link_keys(nodes: Iterable[int]) -> list[ModeKey]:
     return [ModeKey(LINKS, pair) for pair in combinations(nodes, 2)]
 
 
-def encode(model: GrowthModel, energies: Iterable[float], bases: Sequence[list[int]]) -> BasisState:
-    """Return the basis state of a history in which node d + s is joined to ``bases[s]``."""
-    d = model.dimension
-    keys = [ModeKey(NODES, pair) for pair in enumerate(map(cache(model.energies.exact), energies))]
-    keys += link_keys(range(d))
-    keys += [ModeKey(LINKS, (old, new)) for new, base in enumerate(bases, d) for old in base]
-    glued = Counter(map(tuple, bases[1:]))
-    faces = {ModeKey(model.family, face): count for face, count in glued.items()}
-    return basis_state(dict.fromkeys(keys, 1) | faces)
+@no_collection()
+def encode(model: GrowthModel, history: History) -> BasisState:
+    """Return the basis state of a history, in the modes of `model`."""
+    n, parents, keys = history.n, history.parents, KeyMaker()
+    energies = list(map(cache(model.energies.exact), history.energies.tolist()))
+    fermions = keys(NODES, range(n), energies)
+    ends = np.divmod(np.sort(_links_as_created(history)), n)
+    fermions += keys(LINKS, *[each.tolist() for each in ends])
+    glued = Counter(zip(*parents[np.lexsort(parents.T[::-1])].T.tolist(), strict=True))
+    faces = keys(model.family, *zip(*glued, strict=True)) if glued else []
+    if model.family.anticommuting:
+        return tuple(sorted(fermions + faces)), ()
+    return tuple(fermions), tuple(zip(faces, glued.values(), strict=True))
+
+
+def _links_as_created(history: History) -> Integers:
+    """Return i n + j for each link i < j, from the last step back to the first simplex."""
+    d, n = history.dimension, history.n
+    first = [i * n + j for i, j in combinations(range(d + 1), 2)]
+    return np.append(history.parents[::-1] * np.int64(n) + np.arange(n - 1, d, -1)[:, None], first)
+
+
+def _parity(permutation: Integers) -> int:
+    """Return the sign of a permutation, from the number of its cycles."""
+    least = places = np.arange(len(permutation))
+    for _ in range(len(places).bit_length()):  # Each pass looks twice as far along the cycles.
+        least, permutation = np.minimum(least, least[permutation]), permutation[permutation]
+    return -1 if np.count_nonzero(least != places) % 2 else 1
 
 
 def sign(history: History) -> int:
@@ -53,20 +74,12 @@ def sign(history: History) -> int:
     It is that of the permutation from the order in which they create the fermions to the modes'.
     """
     d, n, parents = history.dimension, history.n, history.parents[::-1]
-    first, new = np.array(list(combinations(range(d + 1), 2))), np.arange(n - 1, d, -1)[:, None]
     # Each fermion's place among the modes: the nodes, the links, and then the faces.
-    links = np.append(parents * np.int64(n) + new, first @ [n, 1])
-    links = n + np.argsort(np.argsort(links))
-    steps = [new, links[: parents.size].reshape(-1, d)]
+    links = n + np.argsort(np.argsort(_links_as_created(history)))
+    steps = [np.arange(n - 1, d, -1)[:, None], links[: parents.size].reshape(-1, d)]
     if history.model.family.anticommuting:
         steps.append(n + len(links) + np.argsort(np.lexsort(parents.T[::-1]))[:, None])
-    created = np.r_[np.hstack(steps).ravel(), : d + 1, links[parents.size :]].tolist()
-    swaps = 0
-    for index in range(len(created)):
-        while (target := created[index]) != index:
-            created[index], created[target] = created[target], target
-            swaps += 1
-    return -1 if swaps % 2 else 1
+    return _parity(np.r_[np.hstack(steps).ravel(), : d + 1, links[parents.size :]])
 
 
 def links_of(state: BasisState, n: int, d: int) -> tuple[ModeKey, ...]:
@@ -92,4 +105,4 @@ def is_history(model: GrowthModel, n: int, state: BasisState) -> bool:
         history = model.history(read.energies, read.parents)
     except (ValueError, TypeError, IndexError):
         return False
-    return state == encode(model, history.energies.tolist(), history._bases.tolist())
+    return state == encode(model, history)

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from qnet._core import scalars
 from qnet._core.checks import check_choice, check_count, check_type
 from qnet._core.memory import check_memory
+from qnet._core.progress import chunks
 from qnet._core.types import Scalar
 from qnet._core.value import Value
 from qnet.fock._algebra.keys import ModeKey
@@ -27,6 +28,7 @@ Energies = tuple[Scalar, ...]
 Weight = Callable[[Energies], Scalar]
 
 _MAX_EXACT_EXPONENT = 10**5
+_TERMS_AT_ONCE = 2048
 _ADVICE = "PathIntegral sums and samples the histories without listing them"
 
 
@@ -160,7 +162,12 @@ class Evolution(Value):
             )
             return action(face) * diagonal if len(diagonal) else diagonal
 
-        return Operator.sum(map(term, combinations(range(n), d)))
+        faces, size = combinations(range(n), d), 1 + _TERMS_AT_ONCE // len(levels[0]) ** (d + 1)
+        return Operator.sum(
+            term(face)
+            for start, stop in chunks("writing the operator", math.comb(n, d), size, "faces")
+            for face in islice(faces, stop - start)
+        )
 
     def _attachment(self, n: int, weight: Weight) -> Operator:
         birth = self._birth(n - 1)

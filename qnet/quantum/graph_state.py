@@ -18,6 +18,7 @@ from qnet._core.types import Integers, RandomSource, Scalar
 from qnet.fock._algebra.action import basis_state
 from qnet.fock._algebra.coverage import Coverage
 from qnet.fock._algebra.keys import ModeKey, merge_families
+from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock._matrices.table import distinct_rows
 from qnet.fock.families import ModeFamily
 from qnet.fock.measurement import cumulative, draw
@@ -111,16 +112,16 @@ class GraphState(FockState):
             raise ValueError(f"nodes must include {node!r}, which has a link")
 
     @classmethod
+    @no_collection()
     def from_graph(cls, graph: GraphLike, links: ModeFamily) -> Self:
         """Return the basis state with one particle on each link, whose labels are the nodes'."""
         simple, family = as_graph(graph), _check_links(links)
-        keys = (
-            ModeKey(family, (simple.labels[i], simple.labels[j])) for i, j in simple.edges.tolist()
-        )
+        labels = simple.labels
+        keys = (ModeKey(family, (labels[i], labels[j])) for i, j in simple.edges.tolist())
         state = FockState._trusted(
             _amplitudes={basis_state(dict.fromkeys(keys, 1)): 1}, _families={}
         )
-        return cls(state, family, simple.labels)
+        return cls(state, family, labels)
 
     def subs(self, *substitutions: Any) -> Self:
         """Replace symbols in the amplitudes and in the families."""
@@ -170,6 +171,7 @@ class GraphState(FockState):
         pairs = zip(*self._law, strict=True)
         return _likeliest_first([(self._graph(edges), share) for edges, share in pairs])
 
+    @no_collection()
     def geometries(self) -> list[tuple[Graph, Scalar]]:
         """Return `graphs` with the isomorphic ones merged. Each is labelled as one of them is."""
         import igraph
@@ -207,6 +209,7 @@ class GraphState(FockState):
     def _star(self, index: int) -> list[ModeKey]:
         return [self._key(index, other) for other in range(len(self.nodes)) if other != index]
 
+    @no_collection()
     def link_modes(self, nodes: Iterable[Hashable] | None = None) -> list[Mode]:
         """Return the state's modes of the links that touch these nodes, or of all."""
         chosen = set(map(self._node, self.nodes if nodes is None else nodes))
@@ -228,6 +231,7 @@ class GraphState(FockState):
             raise ValueError(f"a link needs two different nodes, not {i!r} twice")
         return self._counting([([self._key(self._node(i), self._node(j))], 1)], {})
 
+    @no_collection()
     def degree(self, node: Hashable) -> Operator:
         """Return the operator k of a node. It holds for every graph on the state's nodes."""
         star = self._star(self._node(node))
@@ -242,6 +246,7 @@ class GraphState(FockState):
             neighbours[j].add(i)
         return neighbours
 
+    @no_collection()
     def curvature(
         self, node: Hashable, *, fill: Literal["cliques", "triangles"] = "cliques"
     ) -> Operator:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from itertools import product
+from itertools import product, starmap
 from typing import Any, Self
 
 from qnet._core import scalars
@@ -12,6 +12,7 @@ from qnet._core.types import Floats, RandomSource, Scalar
 from qnet.fock._algebra.action import BasisState, occupations_of
 from qnet.fock._algebra.coverage import Coverage, Scope
 from qnet.fock._algebra.keys import ModeKey
+from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock.families import ModeFamily
 from qnet.fock.measurement import cumulative, draw
 from qnet.fock.operators import Mode, Operator, number, number_products
@@ -21,6 +22,7 @@ from qnet.graph.core import Graph
 from qnet.growth.history import History
 from qnet.growth.models import GrowthModel
 from qnet.quantum import encoding
+from qnet.quantum.degree import Degree
 from qnet.quantum.encoding import LINKS, NODES
 from qnet.quantum.graph_state import GraphState
 
@@ -97,8 +99,9 @@ class NetworkState(FockState):
     def from_history(cls, history: History) -> Self:
         """Return the basis state of one history, with the sign that `Evolution` gives it."""
         model = check_type("history", history, History).model
-        state = encoding.encode(model, history.energies.tolist(), history._bases.tolist())
-        return cls._reading(model, history.n, {state: encoding.sign(history)})
+        return cls._reading(
+            model, history.n, {encoding.encode(model, history): encoding.sign(history)}
+        )
 
     def to_history(self) -> History:
         """Return the history of a state that has only one."""
@@ -113,7 +116,7 @@ class NetworkState(FockState):
         theirs = check_type("history", history, History).model
         if (theirs.dimension, theirs.family) != (self.model.dimension, self.model.family):
             raise ValueError(f"history is of another kind of network, {theirs}")
-        return encoding.encode(self.model, history.energies.tolist(), history._bases.tolist())
+        return encoding.encode(self.model, history)
 
     def __add__(self, other: FockState) -> FockState:
         total = super().__add__(other)
@@ -146,7 +149,7 @@ class NetworkState(FockState):
             if amplitude := scalars.substitute(amplitude, values):
                 old = self._decode(state)
                 new = model.history(old.energies, old.parents)
-                key = encoding.encode(model, new.energies.tolist(), new._bases.tolist())
+                key = encoding.encode(model, new)
                 amplitudes[key] = scalars.times(amplitude, encoding.sign(old) * encoding.sign(new))
         return self._reading(model, self.n, amplitudes)
 
@@ -208,6 +211,7 @@ class NetworkState(FockState):
     def _node(self, node: int) -> int:
         return check_count("node", node, maximum=self.n - 1)
 
+    @no_collection()
     def _modes(self, family: ModeFamily, nodes: Iterable[int] | None) -> list[Mode]:
         scopes: list[Scope] = [(family.name,)]
         if nodes is not None:
@@ -233,9 +237,18 @@ class NetworkState(FockState):
 
     def degree(self, node: int) -> Operator:
         """Return the operator k = Σ_j c†c of a node, summed over the n nodes."""
-        node = self._node(node)
-        links = [ModeKey(LINKS, (node, other)) for other in range(self.n) if other != node]
-        return number_products((([key], 1) for key in links), {(LINKS.name, node): set(links)})
+        return Degree(self._node(node), self.n)
+
+    @no_collection()
+    def expect(self, operator: Operator | Scalar) -> Scalar:
+        """Return ⟨ψ| operator |ψ⟩ / ⟨ψ|ψ⟩."""
+        if not (isinstance(operator, Degree) and operator._n == self.n):
+            return super().expect(operator)
+        node, n, d = operator._node, self.n, self.model.dimension
+        weights = self._weights_by(
+            lambda state: sum([node in link.labels for link in encoding.links_of(state, n, d)])
+        )
+        return self._relative(scalars.total(starmap(scalars.times, weights.items())))
 
     def curvature(self, node: int) -> Operator:
         """Return the operator R = 1 − k/2 + T/3 of a node in T triangles. For dimension 2 only.
@@ -274,6 +287,7 @@ class NetworkState(FockState):
         covered = self._covering(*[(NODES.name, node) for node in nodes])
         return number_products(self._energy_terms(nodes, encoding.link_keys(nodes)), covered)
 
+    @no_collection()
     def energy(self) -> Operator:
         """Return the total energy Σ ε ν, over the faces and energies that occur in this state.
 

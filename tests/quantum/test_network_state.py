@@ -247,3 +247,14 @@ def test_curvature_is_right_or_refuses_where_a_move_breaks_the_triangles(n):
     else:
         with pytest.raises(ValueError, match="taken from a state"):
             moved.expect(R)
+
+
+def test_the_degree_is_the_sum_of_the_links_however_it_is_used():
+    model = qnet.BoseEinsteinNetwork(beta=0, energies={0: 1})
+    psi, smaller = (qnet.Evolution(model, measure="path").state(n) for n in (6, 5))
+    degree, written = psi.degree(1), sum(psi.link(1, other) for other in (0, 2, 3, 4, 5))
+    assert degree == written == pickle.loads(pickle.dumps(degree))
+    assert psi.expect(degree) == psi.expect(written) == qnet.PathIntegral(model).mean_degree(6)
+    assert smaller.expect(degree) == qnet.PathIntegral(model).mean_degree(5)
+    with pytest.raises(ValueError, match="overlook"):
+        psi.expect(smaller.degree(1))
