@@ -18,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Stream: TypeAlias = NDArray[np.uint64]
 
 LANES = 16  # `lanes_within` reads this many entries, so its array must be padded with as many.
+SEARCHED = 64  # `count_below` reads this many.
 
 
 def new_stream(generator: np.random.Generator) -> Stream:
@@ -112,6 +113,25 @@ def call_address(address: int, arguments: Any) -> float:
     """Call the C function at `address` with a pointer to an array of doubles."""
     kind = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p)
     return float(kind(address)(arguments.ctypes.data))
+
+
+def _vector_count(_context: Any, array: Any, limit: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, word = ir.VectorType(arguments[1].type, SEARCHED), ir.IntType(32)
+        one = builder.insert_element(lanes(None), arguments[1], word(0))
+        limits = builder.shuffle_vector(one, one, ir.VectorType(word, SEARCHED)(None))
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        values = builder.load(builder.bitcast(data, lanes.as_pointer()), align=4)
+        below = builder.fcmp_ordered("<", values, limits)
+        return builder.ctpop(builder.bitcast(below, ir.IntType(SEARCHED)))
+
+    return types.uint64(array, array.dtype), emit
+
+
+@_lowered_by(_vector_count)
+def count_below(array: Any, limit: Any) -> int:
+    """Count the first SEARCHED floats of an array that are below `limit`, rounded to their type."""
+    return int((array[:SEARCHED] < array.dtype.type(limit)).sum())
 
 
 def _vector_comparison(_context: Any, array: Any, start: Any, low: Any, width: Any) -> Any:

@@ -24,7 +24,7 @@ from qnet.growth.formula import (
     rising_kinds,
     symmetric_formula,
 )
-from qnet.growth.kernel_energy import CALL, TABLE, KernelEnergy, calling_python
+from qnet.growth.kernel_energy import CALL, TABLE, KernelEnergy
 from qnet.growth.symbolic_energy import SymbolicEnergy
 
 _MAX_TABULATED = 512**2  # entries; with more, the table holds a sample of the levels
@@ -295,7 +295,11 @@ class CustomEnergy(FaceEnergy):
             address = self._compiled.address
             yield KernelEnergy(CALL, address=address, arguments=np.empty(self.size)), energies
         else:
-            with calling_python(self._on_floats(), self.size) as form:
+            from qnet.growth._sampler.callback import calling_python
+
+            checked = self._on_floats()
+            plain = self.size == 2 and not (self.energies.discrete or self.vectorized)
+            with calling_python(checked, self.size, self.function if plain else None) as form:
                 yield form, energies
 
     def _identity(self) -> tuple[Any, ...]:

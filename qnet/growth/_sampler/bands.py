@@ -1,68 +1,62 @@
 """The open faces, in one array that is roughly sorted by the weight φ e^(−βε).
 
 The array is cut into bands, lightest first. Each band has a ceiling, a weight that none of its
-faces exceeds; within a band there is no order. A weight is held as the pair (ε, ln φ), and only
+faces exceeds; within a band there is no order. A large band ends in a gap of vacant rows, so that
+most faces come and go without changing the layout. A weight is held as the pair (ε, ln φ), and only
 ratios of weights are formed, so nothing overflows and β = ∞ is no special case.
 """
 
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qnet._numerics.compile import inline
-from qnet._numerics.intrinsics import Stream, random_uniform
+from qnet._numerics.intrinsics import SEARCHED, count_below
 
-MAX_BANDS = 64
-_NEGLIGIBLE = 2.0**-96  # Even 2³¹ faces of this relative weight are beyond a random number's reach.
-_FAR_ABOVE = 1.0  # in ln weight: a face so far above the top ceiling gets a band of its own
-_BAND_COST = 1 / 16  # Keeping a band takes as long as this many rejections a step.
+MAX_BANDS = SEARCHED
+FAR = 1.0  # in ln weight: a face so far from the heaviest others gets a band of its own
+_NEGLIGIBLE = -96 * math.log(2)  # in ln weight: even 2³¹ faces so light are never drawn
+_HEADROOM = 1 / 32  # in ln weight, so that a growing hub seldom raises the top ceiling
+_FACES_PER_VACANCY = 16  # in a fresh gap, which may then widen to twice that
 
 Weight = tuple[float, float]
 # Indices are unsigned, which spares Numba its test for negative ones.
 unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
-signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 _BAND_FIELDS = [
-    ("start", "u4"),  # its first row; the next band's start is its end
+    ("start", "i8"),  # its first row
+    ("end", "i8"),  # the first row of its gap, which lasts to the next band's start
     ("energy", "f8"),  # ε and ln φ of its ceiling
     ("log_phi", "f8"),
-    ("step_down", "f8"),  # the ceiling of the band below, over its own
-    ("mass", "f8"),  # Σ size × ceiling over it and the bands above, over the top ceiling
-    ("born", "i8"),  # the step at which it was last split or joined
-    ("draws", "i8"),  # the candidates that it has given since
-    ("rejection_clock", "i8"),  # runs ahead of the step while it rejects too many of them
+    ("step_down", "f8"),  # the ceiling of the band below over its own, or NaN until it is needed
+    ("mass", "f8"),  # Σ rows × ceiling over it and the bands below, over its own ceiling
+    ("rejection_clock", "i8"),  # runs ahead of the step while it rejects too many candidates
 ]
-_BAND = np.dtype((np.record, np.dtype(_BAND_FIELDS, align=True)))
+_BAND = np.dtype((np.record, _BAND_FIELDS))
+# The heaviest band, and the lowest whose mass is out of date, or else MAX_BANDS.
+_MARKS = np.dtype((np.record, [("top", "u4"), ("changed", "u4")]))
 
 
 class OpenFaces(NamedTuple):
     """The faces that can still be glued to."""
 
     beta: float
-    rows: NDArray[Any]  # of `face_type`, filled from the end; row 0 is spare
+    key_factors: tuple[float, float]  # of ε and ln φ
+    rows: NDArray[Any]
     bands: NDArray[Any]  # the entry after the top band only marks the end of the rows
-    top: NDArray[np.uint32]  # one entry: the heaviest band
-
-
-@cache
-def face_type(dimension: int, by_copies: bool, keeps_energy: bool = False) -> np.dtype[Any]:
-    """Return the record of a face: its nodes in rising order, one ν or none, and one ε or none.
-
-    For φ = 1 + ν a face is held `by_copies`, as 1 + ν rows with no ν. They need fewer bands.
-    """
-    occupation = ("occupation", "u4", (int(not by_copies),))
-    energy = ("energy", "f8", (int(keeps_energy),))
-    return np.dtype((np.record, [("nodes", "u4", (dimension,)), occupation, energy]))
+    keys: NDArray[np.float32]  # `_key` of each ceiling, and ∞ beyond the top
+    marks: NDArray[Any]  # one record
 
 
 def no_faces(beta: float, record: np.dtype[Any], capacity: int) -> OpenFaces:
     """Return room for `capacity` faces, with one empty band whose ceiling is 0."""
-    rows, bands = np.empty(capacity + 1, record), np.zeros(MAX_BANDS + 1, _BAND)
-    bands["start"], bands["energy"], bands["log_phi"] = len(rows), math.inf, -math.inf
-    return OpenFaces(beta, rows, bands, np.zeros(1, np.uint32))
+    rows = np.empty(capacity + 2 * capacity // _FACES_PER_VACANCY + MAX_BANDS, record)
+    bands, keys = np.zeros(MAX_BANDS + 1, _BAND), np.full(MAX_BANDS, math.inf, np.float32)
+    bands["energy"], bands["log_phi"] = math.inf, -math.inf
+    factors = -min(beta, 1.0), 1 / max(beta, 1.0)
+    return OpenFaces(beta, factors, rows, bands, keys, np.zeros(1, _MARKS))
 
 
 @inline
@@ -74,124 +68,154 @@ def log_ratio(beta: float, weight: Weight, other: Weight) -> float:
 
 
 @inline
-def size(faces: OpenFaces, band: int) -> int:
-    return signed(faces.bands[band + 1].start - faces.bands[band].start)
+def _key(faces: OpenFaces, weight: Weight) -> float:
+    """Return one number that rises with the weight. Where it rounds to a tie, the pair decides."""
+    return faces.key_factors[0] * weight[0] + faces.key_factors[1] * weight[1]
 
 
 @inline
-def ceiling(faces: OpenFaces, band: int) -> Weight:
-    return faces.bands[band].energy, faces.bands[band].log_phi
+def ceiling(band: Any) -> Weight:
+    return band.energy, band.log_phi
 
 
 @inline
 def set_ceiling(faces: OpenFaces, band: int, weight: Weight) -> None:
-    faces.bands[band].energy, faces.bands[band].log_phi = weight
-    _update_step_down(faces, band)
-    _update_step_down(faces, band + 1)
+    here, marks = faces.bands[band], faces.marks[0]
+    here.energy, here.log_phi = weight
+    here.step_down = faces.bands[band + 1].step_down = math.nan
+    faces.keys[band], marks.changed = _key(faces, weight), min(marks.changed, band)
 
 
 @inline
-def _update_step_down(faces: OpenFaces, band: int) -> None:
-    if 0 < band <= faces.top[0]:
-        gap = log_ratio(faces.beta, ceiling(faces, band - 1), ceiling(faces, band))
-        faces.bands[band].step_down = math.exp(gap) if gap > math.log(_NEGLIGIBLE) else 0.0
+def weigh(faces: OpenFaces) -> None:
+    """Bring the masses up to date."""
+    bands, marks = faces.bands, faces.marks[0]
+    for band in range(marks.changed, marks.top + 1):
+        here = bands[band]
+        here.mass = bands[band + 1].start - here.start
+        if band > 0:
+            below = bands[band - 1]
+            if math.isnan(here.step_down):
+                drop = log_ratio(faces.beta, ceiling(below), ceiling(here))
+                here.step_down = math.exp(drop) if drop > _NEGLIGIBLE else 0.0
+            here.mass += here.step_down * below.mass
+    marks.changed = MAX_BANDS
 
 
 @inline
-def new_row(faces: OpenFaces) -> int:
-    """Add a vacant row to band 0, and return it."""
-    faces.bands[0].start -= 1
-    return signed(faces.bands[0].start)
+def _set_gap(faces: OpenFaces, band: int, gap: int) -> None:
+    """Shift the bands above. Having no order, each only passes rows from one end to the other."""
+    rows, bands, marks = faces.rows, faces.bands, faces.marks[0]
+    shift = bands[band].end + gap - bands[band + 1].start
+    for turn in range(marks.top - band):
+        moved = bands[unsigned(marks.top - turn if shift > 0 else band + 1 + turn)]
+        count = min(abs(shift), moved.end - moved.start)
+        source = moved.start if shift > 0 else moved.end - count
+        target = shift + (moved.end - count if shift > 0 else moved.start)
+        for offset in range(count):
+            rows[unsigned(target + offset)] = rows[unsigned(source + offset)]
+        moved.start += shift
+        moved.end += shift
+    bands[marks.top + 1].start += shift
+    marks.changed = min(marks.changed, band)
 
 
 @inline
-def place(faces: OpenFaces, face: Any, weight: Weight, vacant: int, band: int) -> None:
-    """Store a face where its weight belongs, given a vacant row in some band.
+def _copy_band(faces: OpenFaces, source: int, target: int) -> None:
+    faces.bands[target], faces.keys[target] = faces.bands[source], faces.keys[source]
 
-    The vacancy passes to the next band by changing places with the face at the boundary.
-    """
-    beta, rows, bands, top = faces.beta, faces.rows, faces.bands, faces.top[0]
-    while band > 0 and log_ratio(beta, weight, ceiling(faces, band - 1)) <= 0:
-        rows[vacant] = rows[bands[band].start]
-        vacant = bands[band].start
-        bands[band].start += 1
-        band -= 1
-    while log_ratio(beta, weight, ceiling(faces, band)) > 0:
-        last = bands[band + 1].start - 1
-        rows[vacant] = rows[last]
-        vacant = last
-        if band < top:
-            band += 1
-            bands[band].start = last
-        elif log_ratio(beta, weight, ceiling(faces, top)) < _FAR_ABOVE:
-            set_ceiling(faces, top, weight)
-        else:
-            cut_band(faces, top, last, ceiling(faces, top), weight)
+
+@inline
+def insert(faces: OpenFaces, band: int, weight: Weight) -> None:
+    """Put in a band with this ceiling and no rows."""
+    bands, marks = faces.bands, faces.marks[0]
+    marks.top += 1
+    bands[marks.top + 1].start = bands[marks.top].start
+    for moved in range(marks.top, band, -1):
+        _copy_band(faces, unsigned(moved - 1), unsigned(moved))
+    bands[band].end, bands[band].rejection_clock = bands[band].start, 0
+    set_ceiling(faces, band, weight)
+
+
+@inline
+def _drop(faces: OpenFaces, band: int) -> None:
+    """Forget a band that has no rows."""
+    bands, marks = faces.bands, faces.marks[0]
+    for moved in range(band, marks.top):
+        _copy_band(faces, unsigned(moved + 1), unsigned(moved))
+    bands[marks.top].start, faces.keys[marks.top] = bands[marks.top + 1].start, math.inf
+    bands[band].step_down = math.nan
+    marks.top -= 1
+
+
+@inline
+def band_for(faces: OpenFaces, weight: Weight) -> int:
+    """Return the lowest band that allows this weight, which may be a new top band."""
+    key, top = _key(faces, weight), faces.marks[0].top
+    band = top if key > faces.keys[top] else unsigned(count_below(faces.keys, key))
+    while True:
+        excess = log_ratio(faces.beta, weight, ceiling(faces.bands[band]))
+        if excess <= 0:
+            return band
+        if band == top:
             break
-    rows[vacant] = face
+        band = unsigned(band + 1)
+    if excess < FAR or top == MAX_BANDS - 1:
+        set_ceiling(faces, top, (weight[0], weight[1] + _HEADROOM))
+    else:
+        insert(faces, unsigned(top + 1), weight)
+        faces.bands[top + 2].start += 1
+    return unsigned(faces.marks[0].top)
 
 
 @inline
-def weigh_bands(faces: OpenFaces) -> int:
-    """Drop empty bands from the top, sum the masses, and return the lowest band that matters."""
-    while size(faces, faces.top[0]) == 0:
-        faces.top[0] -= 1
-    band, height, total = faces.top[0] + 1, 1.0, 0.0
-    while band > 0 and height > _NEGLIGIBLE:
-        band -= 1
-        total += height * size(faces, band)
-        faces.bands[band].mass = total
-        height *= faces.bands[band].step_down
-    return signed(band)
+def add(faces: OpenFaces, band: int, face: Any) -> None:
+    here = faces.bands[band]
+    if here.end == faces.bands[band + 1].start:
+        _set_gap(faces, band, 1 + (here.end - here.start) // _FACES_PER_VACANCY)
+    copy_face(face, faces.rows[unsigned(here.end)])
+    here.end += 1
 
 
 @inline
-def draw_band(faces: OpenFaces, lowest: int, stream: Stream) -> int:
-    """Return a band, in proportion to its size times its ceiling."""
-    band, target = faces.top[0], random_uniform(stream) * faces.bands[lowest].mass
-    while faces.bands[band].mass <= target:
-        band = unsigned(band - 1)
-    return unsigned(band)
+def copy_face(source: Any, target: Any) -> None:
+    """Copy field by field, since a record that was just written in pieces is slow to read whole."""
+    for column in range(len(source.nodes)):
+        target.nodes[column] = source.nodes[column]
+    if len(source.occupation):
+        target.occupation[0] = source.occupation[0]
+    if len(source.energy):
+        target.energy[0] = source.energy[0]
 
 
 @inline
-def cut_band(faces: OpenFaces, band: int, row: int, lower: Weight, upper: Weight) -> None:
-    """Make two bands of one, with these ceilings. The upper one starts at `row`."""
-    bands = faces.bands
-    faces.top[0] += 1
-    for moved in range(faces.top[0], band - 1, -1):
-        bands[moved + 1] = bands[moved]
-    bands[band + 1].start = row
-    bands[band + 1].energy, bands[band + 1].log_phi = upper
-    set_ceiling(faces, band, lower)
-    _update_step_down(faces, band + 2)
-    if faces.top[0] == MAX_BANDS - 1:
-        _join_upward(faces, 0)
+def remove(faces: OpenFaces, band: int, row: int) -> None:
+    """Take out a face. Its band must then be trimmed."""
+    faces.bands[band].end -= 1
+    copy_face(faces.rows[unsigned(faces.bands[band].end)], faces.rows[row])
 
 
 @inline
-def _join_upward(faces: OpenFaces, band: int) -> None:
-    """Give a band's faces to the band above."""
-    bands = faces.bands
-    bands[band + 1].start = bands[band].start
-    for moved in range(band, faces.top[0] + 1):
-        bands[moved] = bands[moved + 1]
-    faces.top[0] -= 1
-    _update_step_down(faces, band)
+def trim(faces: OpenFaces, band: int) -> None:
+    """Narrow a gap that has grown too wide, and drop the band if it is empty."""
+    here = faces.bands[band]
+    size, gap = here.end - here.start, faces.bands[band + 1].start - here.end
+    if gap * _FACES_PER_VACANCY >= 2 * size:
+        _set_gap(faces, band, size // _FACES_PER_VACANCY)
+        if size == 0:
+            _drop(faces, band)
 
 
 @inline
-def join_needless_bands(faces: OpenFaces, step: int) -> None:
-    """Join each band to the one above if it is empty, or has saved less time than it costs."""
-    for band in range(faces.top[0] - 1, -1, -1):
-        lower, upper = faces.bands[band], faces.bands[band + 1]
-        below, above, age = size(faces, band), size(faces, band + 1), step - upper.born
-        # The draws a step that it saves: joined, its faces would be drawn as often as those above.
-        saved = upper.draws / (age + 1) * below / max(above, 1)
-        saved -= lower.draws / (step - lower.born + 1)
-        if below == 0:
-            _join_upward(faces, band)
-        elif saved < _BAND_COST and age > below + above:
-            # Having waited a step for each face pays for a split, should the join prove wrong.
-            upper.born, upper.draws = step, 0
-            _join_upward(faces, band)
+def join_cheapest(faces: OpenFaces) -> None:
+    """Give one band's faces to the band above, where that adds the fewest rejections."""
+    bands, cheapest, least, height = faces.bands, unsigned(0), math.inf, 1.0
+    for band in range(faces.marks[0].top - 1, -1, -1):
+        step_down = bands[band + 1].step_down
+        added = (bands[band].end - bands[band].start) * height * (1 - step_down)
+        if added <= least:
+            cheapest, least = unsigned(band), added
+        height *= step_down
+    _set_gap(faces, cheapest, 0)
+    bands[cheapest + 1].start = bands[cheapest].start
+    _drop(faces, cheapest)

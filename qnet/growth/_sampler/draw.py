@@ -10,13 +10,13 @@ from qnet._core.progress import chunks
 from qnet._core.types import Floats, Integers
 from qnet._numerics.intrinsics import new_stream
 from qnet.fock.families import ModeFamily
-from qnet.growth._sampler import bands, steps
+from qnet.growth._sampler import bands, candidates, steps
 from qnet.growth.complex import GluedComplex
 from qnet.growth.energies import EnergyDistribution
 from qnet.growth.face_energy import FaceEnergy
 from qnet.growth.kernel_energy import CALL
 
-_STEPS_PER_CALL = 2**18
+_STEPS_PER_CALL = 2**16
 _FIRST_RUNGS = 64  # values of φ that are asked for at once; later, a quarter more each time
 
 
@@ -35,7 +35,8 @@ class Sampler:
         self.energies, self.face_energy = energies, face_energy
         self.first_simplex = np.arange(dimension, dtype=np.int32)[None]
         self.first_faces = _faces_of(self.first_simplex)
-        self.by_copies = family.is_linear and family.slope == 1 and family.levels is None
+        flavor = family._flavor() if family.is_linear else 0
+        self.slope = int(flavor) if flavor in (-1, 1) else 0
 
     def run(
         self,
@@ -51,8 +52,8 @@ class Sampler:
         first nodes, where they are given. The caller has checked them.
         """
         d = self.dimension
-        # A node has an energy, a value, a rung of the ladder, a base and d faces.
-        check_memory(f"n = {n}", n * (24 + 4 * d + 4 * d * (d + 1)))
+        # A node has an energy, a value, a rung of the ladder, a base and d faces with their gaps.
+        check_memory(f"n = {n}", n * (24 + 4 * d + 4.5 * d * (d + 1)))
         stream = new_stream(generator)
         if node_energies is None or not len(node_energies):
             energies = self.energies.draw(n, generator)
@@ -61,16 +62,18 @@ class Sampler:
         else:
             energies = node_energies.copy()
         nodes, occupations = self.first_faces if start is None else _faces_of(start)
-        if self.by_copies:
-            nodes, occupations = nodes.repeat(1 + occupations, axis=0), np.zeros(1, np.int64)
+        if self.slope:
+            nodes, occupations = nodes.repeat(1 + self.slope * occupations, 0), np.zeros(1, int)
         start = self.first_simplex if start is None else start
         bases = np.empty((n - d, d), np.int32)
         bases[: len(start)] = start
         with self.face_energy.for_kernel(energies) as (form, values):
-            given = np.empty(len(nodes), bands.face_type(d, self.by_copies, form.kind == CALL))
+            record = steps.face_type(d, not self.slope, form.kind == CALL)
+            given = np.empty(len(nodes), record)
             given["nodes"], given["occupation"] = nodes, occupations[:, None]
-            rings, in_hand = np.zeros(bands.MAX_BANDS, steps.RING), np.zeros(2, given.dtype)
-            growth = steps.Growth(form, values, np.empty(0), bases, stream, rings, in_hand)
+            queue = np.zeros(1, candidates.QUEUE)
+            room = queue, np.zeros(1, record), np.zeros(d, record), np.empty(d)
+            growth = steps.Growth(form, values, np.empty(0), self.slope, bases, stream, *room)
             finite = self._grow(growth, given, len(start))
         if not finite:
             raise ValueError("link_energy must be finite for all the energies that can be drawn")
@@ -79,19 +82,20 @@ class Sampler:
     def _grow(self, growth: steps.Growth, given: NDArray[Any], first: int) -> bool:
         """Fill in the bases from simplex `first` on, and say whether every ε was finite."""
         simplices, d = growth.bases.shape
-        faces = bands.no_faces(self.beta, given.dtype, 1 + simplices * (d + self.by_copies))
+        faces = bands.no_faces(self.beta, given.dtype, 2 + simplices * (d + self.slope))
         log_ladder = np.empty(simplices + 1)  # No occupation reaches its end.
         known = self._extend(log_ladder, 0, int(given["occupation"].max(initial=0)) + _FIRST_RUNGS)
         growth = growth._replace(log_ladder=log_ladder[:known])
-        if not steps.enter_faces(growth, faces, given):
-            return False
+        for start, stop in chunks("weighing the start", len(given), _STEPS_PER_CALL, "faces"):
+            if not steps.enter_faces(growth, faces, given[start:stop]):
+                return False
         done = first
         for _, stop in chunks("growing", simplices - first, _STEPS_PER_CALL, "nodes"):
             while done < first + stop:
                 done = steps.add_simplices(growth, faces, done, first + stop)
                 if done == steps.NOT_FINITE:
                     return False
-                if known - 1 in growth.in_hand[0].occupation:
+                if known - 1 in growth.picked[0].occupation:
                     known = self._extend(log_ladder, known, known // 4)
                     growth = growth._replace(log_ladder=log_ladder[:known])
         return True

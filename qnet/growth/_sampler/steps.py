@@ -1,12 +1,13 @@
 """The growth step: pick an open face by rejection, and glue a simplex to it.
 
-A candidate is a uniform face of a band, and is accepted with its weight over the band's ceiling.
-That is exact whatever the bands are. They only set the speed, so they adapt: a band that rejects
-too often is split at a rejected face, as in quicksort. A warm network settles on a few bands; a
-cold one keeps sorting its heaviest faces, and leaves the rest alone.
+A candidate is accepted with its weight over its band's ceiling. That is exact whatever the bands
+are. They only set the speed, so they adapt: a band that rejects too often is split at a rejected
+face, as in quicksort. A warm network settles on a few bands; a cold one keeps sorting its heaviest
+faces, and leaves the rest alone.
 """
 
 import math
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,19 +15,24 @@ from numpy.typing import NDArray
 
 from qnet._core.types import Floats
 from qnet._numerics.compile import inline, kernel
-from qnet._numerics.intrinsics import Stream, call_address, prefetch, random_below, random_uniform
+from qnet._numerics.intrinsics import Stream, call_address, random_uniform
 from qnet.growth._sampler import bands
-from qnet.growth._sampler.bands import OpenFaces, Weight, log_ratio, signed, unsigned
+from qnet.growth._sampler.bands import MAX_BANDS, OpenFaces, Weight, ceiling, log_ratio, unsigned
+from qnet.growth._sampler.candidates import next_candidate
 from qnet.growth.kernel_energy import SUM, KernelEnergy
 
 NOT_FINITE = -1
-_LOOKAHEAD = 8  # rows of each band that are drawn early, so that memory has time to deliver them
-_STEPS_PER_REJECTION = 8  # A band that keeps rejecting more often than once in so many is split,
-_WORTH_SPLITTING = -0.5  # at a face that is this far below its ceiling in ln weight.
-_STEPS_PER_JOIN = 64  # how often to look for needless bands
+_STEPS_PER_REJECTION = 16  # A band that keeps rejecting more often than once in so many is split,
+_WORTH_SPLITTING = -0.3  # at a face that is this far below its ceiling in ln weight.
+_KEPT_SORTED = 3  # top bands, among which a new face is sorted at once
 
-_RING_FIELDS = [("turn", "u4"), *((name, "u4", (_LOOKAHEAD,)) for name in ("row", "start", "end"))]
-RING = np.dtype((np.record, _RING_FIELDS))  # a band's early rows, each with the range it came from
+
+@cache
+def face_type(dimension: int, keeps_occupation: bool, keeps_energy: bool) -> np.dtype[Any]:
+    """Return the record of a face: its nodes in rising order, one ν or none, and one ε or none."""
+    occupation = ("occupation", "u4", (int(keeps_occupation),))
+    energy = ("energy", "f8", (int(keeps_energy),))
+    return np.dtype((np.record, [("nodes", "u4", (dimension,)), occupation, energy]))
 
 
 class Growth(NamedTuple):
@@ -35,10 +41,13 @@ class Growth(NamedTuple):
     face_energy: KernelEnergy
     values: Floats  # what `face_energy` reads of each node
     log_ladder: Floats  # ln φ(ν), as far as it is known
+    slope: int  # For φ = 1 ± ν, its sign: a face is then held as φ rows with no ν. Otherwise 0.
     bases: NDArray[np.int32]
     stream: Stream
-    rings: NDArray[Any]  # a RING for each band
-    in_hand: NDArray[Any]  # room for two faces: the picked one and a new one
+    queue: NDArray[Any]  # one `candidates.QUEUE`
+    picked: NDArray[Any]  # one face
+    new_faces: NDArray[Any]
+    new_energies: Floats
 
 
 @inline
@@ -66,112 +75,103 @@ def _weight(growth: Growth, face: Any) -> Weight:
 
 
 @inline
-def _first_weight(growth: Growth, face: Any) -> Weight:
-    """Return the weight of a new face. If ε takes a call, that is made here and never again."""
+def _first_energy(growth: Growth, face: Any) -> float:
+    """Return ε of a new face. If that takes a call, it is made here and never again."""
     if len(face.energy):
         form = growth.face_energy
         for column in range(len(face.nodes)):
             form.arguments[column] = growth.values[face.nodes[column]]
         face.energy[0] = call_address(form.address, form.arguments)
-    return _weight(growth, face)
-
-
-@inline
-def _draw_row(growth: Growth, faces: OpenFaces, band: int) -> int:
-    """Return a uniform row of a band: if possible one drawn earlier, which is in the cache."""
-    ring, start, size = growth.rings[band], faces.bands[band].start, bands.size(faces, band)
-    slot, row = ring.turn % _LOOKAHEAD, start + random_below(growth.stream, size)
-    # The band has moved since. Where its old and new range overlap, either row is uniform.
-    if (start <= ring.row[slot] < start + size) & (ring.start[slot] <= row < ring.end[slot]):
-        row = ring.row[slot]
-    ring.row[slot] = start + random_below(growth.stream, size)
-    ring.start[slot], ring.end[slot] = start, start + size
-    ring.turn += 1
-    # Fetch in two stages: the row just drawn, and the nodes of a row that has arrived by now.
-    prefetch(faces.rows, ring.row[slot])
-    arrived = faces.rows[ring.row[(slot + _LOOKAHEAD // 2) % _LOOKAHEAD]]
-    for column in range(0 if len(arrived.energy) else len(arrived.nodes)):
-        prefetch(growth.values, arrived.nodes[column])
-    return unsigned(row)
-
-
-@inline
-def _is_below_exp(number: float, x: float) -> bool:
-    """Say whether number < eˣ, for x ≤ 0. Two bounds from its series spare most exponentials."""
-    if number < 1 + x * (1 + x * (1 / 2 + x * (1 / 6))):
-        return True
-    return number * (1 - x * (1 - x / 2)) < 1 and number < math.exp(x)
+    return _weight(growth, face)[0]
 
 
 @inline
 def _split(growth: Growth, faces: OpenFaces, band: int, pivot: Weight) -> None:
     """Give the faces that outweigh `pivot` a band of their own, and tighten the ceilings."""
-    rows, end = faces.rows, signed(faces.bands[band + 1].start)
-    cut, heaviest = end, pivot
-    for row in range(end - 1, signed(faces.bands[band].start) - 1, -1):
-        weight = _weight(growth, rows[row])
+    rows, here, spare = faces.rows, faces.bands[band], growth.picked[0]
+    cut, heaviest = here.end, pivot
+    for row in range(here.end - 1, here.start - 1, -1):
+        face = rows[unsigned(row)]
+        weight = _weight(growth, face)
         if log_ratio(faces.beta, weight, pivot) > 0:
             cut -= 1
-            rows[0] = rows[row]
-            rows[row] = rows[cut]
-            rows[cut] = rows[0]
+            bands.copy_face(face, spare)
+            bands.copy_face(rows[unsigned(cut)], face)
+            bands.copy_face(spare, rows[unsigned(cut)])
             if log_ratio(faces.beta, weight, heaviest) > 0:
                 heaviest = weight
-    if cut < end:
-        bands.cut_band(faces, band, cut, pivot, heaviest)
-    else:
-        bands.set_ceiling(faces, band, pivot)
+    bands.set_ceiling(faces, band, heaviest)
+    if cut < here.end:
+        bands.insert(faces, band, pivot)
+        here.end = faces.bands[band + 1].start = cut
+        bands.trim(faces, unsigned(band + 1))
 
 
 @inline
 def _pick(growth: Growth, faces: OpenFaces, step: int) -> tuple[int, int, float]:
-    """Draw a face in proportion to its weight, and return its row, band and energy."""
-    lowest = bands.weigh_bands(faces)
+    """Draw a face in proportion to its weight, and return its band, row and energy."""
     while True:
-        band = bands.draw_band(faces, lowest, growth.stream)
-        row, tally = _draw_row(growth, faces, band), faces.bands[band]
+        band, row = next_candidate(faces, growth.queue[0], growth.values, growth.stream)
+        here = faces.bands[band]
+        if row >= here.end:
+            continue
         weight = _weight(growth, faces.rows[row])
-        log_chance = log_ratio(faces.beta, weight, bands.ceiling(faces, band))
-        tally.draws += 1
-        if _is_below_exp(random_uniform(growth.stream), log_chance):
-            return row, band, weight[0]
+        log_chance = log_ratio(faces.beta, weight, ceiling(here))
+        number = random_uniform(growth.stream)
+        if number - 1 < log_chance or number < math.exp(log_chance):  # 1 + x ≤ eˣ is quicker.
+            return band, row, weight[0]
         # A split reads the whole band, so it waits until rejections have cost about as much.
-        tally.rejection_clock = max(tally.rejection_clock, step) + _STEPS_PER_REJECTION
-        if tally.rejection_clock - step > bands.size(faces, band) and log_chance < _WORTH_SPLITTING:
-            tally.born, tally.draws, tally.rejection_clock = step, 0, step
-            _split(growth, faces, band, weight)
-            lowest = bands.weigh_bands(faces)
+        here.rejection_clock = max(here.rejection_clock, step) + _STEPS_PER_REJECTION
+        if here.rejection_clock - step > here.end - here.start and log_chance < _WORTH_SPLITTING:
+            if faces.marks[0].top == MAX_BANDS - 1:
+                bands.join_cheapest(faces)
+            else:
+                here.rejection_clock = step
+                _split(growth, faces, band, weight)
+
+
+@inline
+def _add_new(growth: Growth, faces: OpenFaces, face: Any, weight: Weight) -> None:
+    """Store a new face. Beside a single far heavier one it would soon be rejected and split off."""
+    band = bands.band_for(faces, weight)
+    here, top = faces.bands[band], faces.marks[0].top
+    if here.end - here.start == 1 and top - band < _KEPT_SORTED and top < MAX_BANDS - 1:
+        other = _weight(growth, faces.rows[unsigned(here.start)])
+        if log_ratio(faces.beta, other, weight) > bands.FAR:
+            bands.insert(faces, band, weight)
+    bands.add(faces, band, face)
 
 
 @inline
 def _add_simplices(growth: Growth, faces: OpenFaces, first: int, stop: int) -> int:
-    picked, new = growth.in_hand[0], growth.in_hand[1]
+    picked, new_faces, new_energies = growth.picked[0], growth.new_faces, growth.new_energies
     d = len(picked.nodes)
     for simplex in range(first, stop):
-        if simplex % _STEPS_PER_JOIN == 0:
-            bands.join_needless_bands(faces, simplex)
-        row, band, energy = _pick(growth, faces, simplex)
-        growth.in_hand[0] = faces.rows[row]
-        if len(picked.occupation):
-            picked.occupation[0] += 1
-        else:
-            row, band = bands.new_row(faces), 0  # for one more copy
-        log_phi = _log_phi(growth, picked)
-        stays_open = log_phi > -math.inf
-        if stays_open:
-            bands.place(faces, picked, (energy, log_phi), row, band)
+        band, row, energy = _pick(growth, faces, simplex)
+        bands.copy_face(faces.rows[row], picked)
+        # The new energies come first, to be ready when the branches below turn on them.
         for left_out in range(d):
-            growth.bases[simplex, left_out] = picked.nodes[left_out]
+            growth.bases[unsigned(simplex), left_out] = picked.nodes[left_out]
+            new = new_faces[left_out]
             for column in range(d - 1):
                 new.nodes[column] = picked.nodes[column + (column >= left_out)]
             new.nodes[d - 1] = simplex + d
-            weight = _first_weight(growth, new)
-            if not math.isfinite(weight[0]):
+            new_energies[left_out] = _first_energy(growth, new)
+            if not math.isfinite(new_energies[left_out]):
                 return NOT_FINITE
-            # The first new face inherits the row of a face that has closed.
-            if stays_open or left_out > 0:
-                row, band = bands.new_row(faces), 0
-            bands.place(faces, new, weight, row, band)
+        if growth.slope > 0:
+            bands.add(faces, band, picked)
+        else:
+            bands.remove(faces, band, row)
+            if len(picked.occupation):
+                picked.occupation[0] += 1
+                weight = energy, _log_phi(growth, picked)
+                if weight[1] > -math.inf:
+                    bands.add(faces, bands.band_for(faces, weight), picked)
+            bands.trim(faces, band)
+        for left_out in range(d):
+            new = new_faces[left_out]
+            _add_new(growth, faces, new, (new_energies[left_out], _log_phi(growth, new)))
         if len(picked.occupation) and picked.occupation[0] == len(growth.log_ladder) - 1:
             return simplex + 1
     return stop
@@ -191,9 +191,11 @@ def add_simplices(growth: Growth, faces: OpenFaces, first: int, stop: int) -> in
 def enter_faces(growth: Growth, faces: OpenFaces, given: NDArray[Any]) -> bool:
     """Enter those of the given faces that are open, and say whether every ε is finite."""
     for face in given:
-        weight = _first_weight(growth, face)
+        weight = _first_energy(growth, face), _log_phi(growth, face)
         if not math.isfinite(weight[0]):
             return False
         if weight[1] > -math.inf:
-            bands.place(faces, face, weight, bands.new_row(faces), 0)
+            bands.add(faces, bands.band_for(faces, weight), face)
+    if faces.marks[0].top:
+        bands.trim(faces, unsigned(0))  # The band that `no_faces` began with is empty.
     return True

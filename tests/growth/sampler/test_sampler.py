@@ -10,7 +10,9 @@ import pytest
 from scipy import stats
 
 import qnet
+from qnet.growth._sampler import bands
 from qnet.growth._sampler import draw as sampler
+from qnet.growth.history import reduced
 from tests.growth import oracle
 from tests.laws import chi_square_p
 
@@ -214,18 +216,56 @@ def test_a_seed_gives_one_history_of_any_length():
     assert model.grow(500, rng=fresh.seed) == fresh
 
 
-def test_ctrl_c_on_entry_to_a_python_link_energy_is_not_lost():
-    def interrupt_on_entry(frame, event, _):
-        if event == "call" and frame.f_code.co_name == "guarded":
-            sys.setprofile(None)
+def test_ctrl_c_in_a_python_link_energy_is_not_lost():
+    def interrupted(a, b):
+        if 0.505 < a < 0.525:
             signal.raise_signal(signal.SIGINT)
+        return a + b
 
-    model = qnet.FermiDiracNetwork(beta=1, energies=stats.uniform(), link_energy=math.hypot)
+    model = qnet.FermiDiracNetwork(beta=1, energies=stats.uniform(), link_energy=interrupted)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    sys.setprofile(interrupt_on_entry)
     try:
         with pytest.raises(KeyboardInterrupt):
-            model.grow(100)
+            model.grow(1000, rng=1)
     finally:
-        sys.setprofile(None)
-        assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+        signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.parametrize(
+    ("rare", "error", "message"),
+    [(7, ValueError, "symmetric"), (math.nan, ValueError, "finite"), (None, TypeError, "None")],
+)
+def test_a_python_link_energy_that_fails_on_one_link_in_a_thousand_is_refused(rare, error, message):
+    def flawed(a, b):
+        return rare if 0.505 < a < 0.525 and 0.3 < b < 0.35 else a + b
+
+    model = qnet.FermiDiracNetwork(beta=1, energies=stats.uniform(), link_energy=flawed)
+    with pytest.raises(error, match=message):
+        model.grow(10_000, rng=1)
+
+
+def test_calls_of_a_python_link_energy_leave_no_objects_behind():
+    model = qnet.FermiDiracNetwork(beta=1, energies=stats.uniform(), link_energy=math.hypot)
+    model.grow(100, rng=1)
+    before = sys.getallocatedblocks()
+    model.grow(20_000, rng=1)
+    assert sys.getallocatedblocks() - before < 2000
+
+
+@pytest.mark.parametrize("name", ["fermi", "bose", "m=3", "s=2"])
+@pytest.mark.parametrize("beta", [0.5, 30, 3000, math.inf])
+def test_the_bands_hold_each_open_face_under_its_ceiling(name, beta, monkeypatch):
+    made, no_faces = [], bands.no_faces
+    monkeypatch.setattr(bands, "no_faces", lambda *given: made.append(no_faces(*given)) or made[0])
+    model = FAMILIES[name](beta=beta, energies=stats.uniform())
+    history, held = model.grow(20_000, rng=1), Counter()
+    [faces] = made
+    for band in faces.bands[: faces.marks[0].top + 1]:
+        rows = faces.rows[band.start : band.end]
+        energies = history.energies[rows["nodes"]].sum(axis=1)
+        log_phi = np.log(model.family.ladder_weights(rows["occupation"].sum(axis=1)))
+        assert (log_phi - reduced(beta, energies - band.energy) <= band.log_phi).all()
+        held.update(map(tuple, rows["nodes"].tolist()))
+    phi = model.family.ladder_weights(history.occupations)
+    copies = phi if name == "bose" else np.sign(phi)
+    assert held == Counter(dict(zip(map(tuple, history.faces().tolist()), copies, strict=True)))
