@@ -19,7 +19,7 @@ def probability(beta, mu_hat, regime):
 # β > 1. In units of the range μ̂κκ′, the integral converges on the whole line.
 assert sp.simplify(probability(beta, m, "cold").subs(x, m * k**2 * t) - 1 / (1 + t**beta)) == 0
 (cold,) = sp.solve(2 * m * k**2 * line_integral(beta) - k, m)
-assert sp.simplify(cold - symbolic.mu_hat()) == 0
+assert sp.simplify(cold - symbolic.mu_hat(regime="cold")) == 0
 
 # β = 1. The integral is elementary, and has a finite limit if μ̂ = c / ln n.
 degree = 2 * sp.integrate(probability(1, m, "critical"), (x, 0, n / 2))

@@ -34,13 +34,13 @@ def ensemble(
     for name in ("log_partition", "grand_potential", "energy", "entropy", "heat_capacity"):
         summary[name] = getattr(model, name)()
         summary[f"{name}_per_link"] = getattr(model, name)(per_link=True)
-    from qnet.ensemble import symbolic  # Late, so that a mistake does not wait for SymPy.
+    from qnet.ensemble.phases import phase_and_exponent
 
-    exponent = float(symbolic.clustering_exponent(beta, **tail)) if decays else None
+    phase, exponent = phase_and_exponent(beta, gamma, cutoff_exponent) if decays else (None, None)
     summary |= {
         "clustering": model.clustering(),
         "clustering_over_all_nodes": model.clustering(average="paper"),
-        "phase": symbolic.phase(beta, **tail) if decays else None,
+        "phase": phase,
         "clustering_exponent": exponent,
     }
     report(summary, as_json)

@@ -2,8 +2,8 @@
 
 Every argument takes a number or your own expression, and defaults to its entry in `symbols`. The
 regimes are "cold" (β > 1), "critical" (β = 1) and "hot" (β < 1). A number picks its own regime, and
-raises ValueError if `regime` says otherwise. A symbol is cold unless `regime` is given, so pass
-numbers to these functions, and do not substitute a hot β into a cold result.
+raises ValueError if `regime` says otherwise. A symbol that could lie in several gets a piece for
+each, unless `regime` is given.
 """
 
 import lazy_loader

@@ -1,18 +1,14 @@
 """The default symbols, and checks that keep a number within its formula's range."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import sympy
 
-from qnet._core.checks import check_choice
 from qnet._core.types import Scalar
-
-Regime = Literal["cold", "critical", "hot"]
-_RANGES: dict[Regime, str] = {"cold": "beta > 1", "critical": "beta = 1", "hot": "beta < 1"}
 
 
 class Symbols(NamedTuple):
-    """The symbols that stand for arguments left out. All but μ are positive."""
+    """The symbols that stand for arguments left out. All but μ and α are positive."""
 
     beta: Scalar = sympy.Symbol("beta", positive=True)
     mu: Scalar = sympy.Symbol("mu", real=True)
@@ -22,7 +18,7 @@ class Symbols(NamedTuple):
     kappa: Scalar = sympy.Symbol("kappa", positive=True)
     other_kappa: Scalar = sympy.Symbol("kappaprime", positive=True)
     gamma: Scalar = sympy.Symbol("gamma", positive=True)
-    cutoff_exponent: Scalar = sympy.Symbol("alpha", positive=True)
+    cutoff_exponent: Scalar = sympy.Symbol("alpha", nonnegative=True)
 
 
 symbols = Symbols()
@@ -45,22 +41,6 @@ def expression(
     if above is not None and (result - above).is_extended_nonpositive:
         raise ValueError(f"{name} must be greater than {above}, not {value}")
     return result
-
-
-def temperature(beta: Scalar, regime: Regime | None) -> tuple[Scalar, Regime]:
-    """Return β and its regime."""
-    beta = expression("beta", beta, minimum=0)
-    excess = sympy.factor(beta - 1) if beta.free_symbols else beta - 1
-    verdicts: dict[Regime, bool | None] = {
-        "cold": excess.is_extended_positive,
-        "critical": excess.is_zero,
-        "hot": excess.is_extended_negative,
-    }
-    if regime is None:
-        regime = next(name for name, holds in verdicts.items() if holds is not False)
-    if verdicts[check_choice("regime", regime, _RANGES)] is False:
-        raise ValueError(f"the {regime} formula holds for {_RANGES[regime]}, not at beta = {beta}")
-    return (sympy.S.One if regime == "critical" else beta), regime
 
 
 def size(n: Scalar, mean_degree: Scalar) -> tuple[Scalar, Scalar]:

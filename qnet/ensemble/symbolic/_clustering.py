@@ -1,33 +1,42 @@
 """How the mean clustering behaves as n → ∞."""
 
+from fractions import Fraction
+
 import sympy
 from sympy import Eq, Piecewise, pi
 
-from qnet._core.scalars import simple_fraction
 from qnet._core.types import Scalar
-from qnet.ensemble.symbolic._arguments import Regime, expression, substitute, symbols, temperature
+from qnet.ensemble.phases import TWO_THIRDS, as_written, crossovers, hot_exponents, phases
+from qnet.ensemble.symbolic._arguments import expression, substitute, symbols
+from qnet.ensemble.symbolic._regimes import Regime, by_regime
 
-_TWO_THIRDS = sympy.Rational(2, 3)
 _X = sympy.Dummy("x", real=True)
 
 
-def _exact(value: Scalar) -> Scalar:
-    """Read a float as the simple fraction that it rounds, so that 0.8 is 2/γ at γ = 2.5."""
-    simple = simple_fraction(float(value), 10**4) if value.is_Float else None
-    return value if simple is None else sympy.Rational(simple)
+def _exact(name: str, value: Scalar, **limits: int) -> Scalar:
+    value = expression(name, value, **limits)
+    simple = as_written(float(value)) if value.is_Float else None
+    return sympy.Rational(simple) if isinstance(simple, Fraction) else value
 
 
-def _tail(gamma: Scalar | None, cutoff_exponent: Scalar | None) -> tuple[Scalar, Scalar]:
-    """Return γ and α. Equal hidden degrees decay like any law with γ > 3."""
+def _tail(gamma: Scalar | None, cutoff_exponent: Scalar | None) -> tuple[Scalar, Scalar, Scalar]:
+    """Return γ, α, and the condition that the clustering follows a decay law.
+
+    Equal hidden degrees decay like any law with γ > 3.
+    """
     if gamma is None and cutoff_exponent is not None:
         raise ValueError("cutoff_exponent belongs to a power law, so it needs gamma")
-    if cutoff_exponent is not None:
-        cutoff_exponent = _exact(expression("cutoff_exponent", cutoff_exponent, minimum=0))
-    if gamma is None or (cutoff_exponent is not None and cutoff_exponent.is_zero):
-        return sympy.oo, sympy.S.Zero
-    gamma = _exact(expression("gamma, for the clustering to follow a decay law,", gamma, above=2))
     # The natural α = 2/(γ − 1) exceeds 1 wherever α matters, and all α > 1 act alike.
-    return gamma, sympy.S(2) if cutoff_exponent is None else cutoff_exponent
+    alpha = _exact("cutoff_exponent", 2 if cutoff_exponent is None else cutoff_exponent, minimum=0)
+    if gamma is None or alpha.is_zero:
+        return sympy.oo, sympy.S.Zero, sympy.true
+    gamma = _exact("gamma, for the clustering to follow a decay law,", gamma, above=2)
+    return gamma, alpha, gamma > 2
+
+
+def _cases(cases: list[tuple[Scalar, Scalar]], valid: Scalar) -> Scalar:
+    """Return a Piecewise that is NaN where `valid` fails."""
+    return Piecewise((sympy.nan, ~valid), *cases)
 
 
 def clustering_exponent(
@@ -40,8 +49,7 @@ def clustering_exponent(
     """Return σ(β), with which the mean clustering falls as n^(−σ) for large n, up to logarithms.
 
     With g = min(γ, 3) and a = min(α, 1), σ is 0 for β ≥ 1, then 2/β − 2 down to β = 2/g, then
-    2/β − 2 − a(2/β − g) down to β = 2/3, and 1 − a(3 − g) below. γ must exceed 2. A symbol with no
-    `regime` gets all the pieces.
+    2/β − 2 − a(2/β − g) down to β = 2/3, and 1 − a(3 − g) below. γ must exceed 2.
 
     Parameters
     ----------
@@ -61,16 +69,12 @@ def clustering_exponent(
     >>> symbolic.clustering_exponent(0.9, gamma=2.5)
     2/9
     """
-    chosen, side = temperature(beta, regime)
-    gamma, alpha = _tail(gamma, cutoff_exponent)
-    if side != "hot" and (regime is not None or not chosen.free_symbols):
-        return sympy.S.Zero
-    beta, g, a = _exact(chosen), sympy.Min(gamma, 3), sympy.Min(alpha, 1)
-    return Piecewise(
-        (0, side != "hot" and beta >= 1),
-        (2 / beta - 2, beta >= 2 / g),
-        (2 * (1 - a) / beta + a * g - 2, beta >= _TWO_THIRDS),
-        (1 - a * (3 - g), True),
+    beta, (gamma, alpha, valid) = _exact("beta", beta, minimum=0), _tail(gamma, cutoff_exponent)
+    hot = hot_exponents(beta, sympy.Min(gamma, 3), sympy.Min(alpha, 1))
+    if regime is None:  # σ is continuous at β = 1, so a plain Piecewise will do.
+        return _cases([(0, beta >= 1), *hot], valid)
+    return by_regime(
+        lambda _, name: _cases(hot if name == "hot" else [(0, True)], valid), beta, regime
     )
 
 
@@ -89,8 +93,8 @@ def crossover_beta(*, gamma: Scalar | None = None, cutoff_exponent: Scalar | Non
     -------
     sympy.Expr
     """
-    gamma, alpha = _tail(gamma, cutoff_exponent)
-    return Piecewise((2 / sympy.Min(gamma, 3), alpha >= 1), (_TWO_THIRDS, True))
+    gamma, alpha, valid = _tail(gamma, cutoff_exponent)
+    return _cases(crossovers(sympy.Min(gamma, 3), alpha), valid)
 
 
 def phase(
@@ -120,15 +124,13 @@ def phase(
     >>> symbolic.phase(0.9, gamma=2.5)
     'quasi-geometric'
     """
-    beta = _exact(temperature(beta, None)[0])
+    beta = _exact("beta", beta, minimum=0)
     if (beta - 1).is_extended_positive:
         return "geometric"
-    crossover = crossover_beta(gamma=gamma, cutoff_exponent=cutoff_exponent)
-    answer = Piecewise(
-        (sympy.Symbol("geometric"), beta > 1),
-        (sympy.Symbol("quasi-geometric"), beta > crossover),
-        (sympy.Symbol("non-geometric"), True),
-    )
+    gamma, alpha, valid = _tail(gamma, cutoff_exponent)
+    crossover = Piecewise(*crossovers(sympy.Min(gamma, 3), alpha))
+    named = [(sympy.Symbol(name), holds) for name, holds in phases(beta, crossover)]
+    answer = _cases(named, valid | (beta > 1))
     return answer.name if answer.is_Symbol else answer
 
 
@@ -153,27 +155,33 @@ def clustering_decay(
     gamma, cutoff_exponent : number or expression, optional
         As for `S1Ensemble`. The defaults are equal hidden degrees, and the natural cutoff.
     regime : {"cold", "critical", "hot"}, optional
-        A number picks its own, and a symbol is cold by default.
+        By default β picks it, and a symbol that could lie in several gets a piece for each.
 
     Returns
     -------
     sympy.Expr
     """
-    beta, regime = temperature(beta, regime)
-    n, (g, alpha) = expression("n", n, minimum=2), _tail(gamma, cutoff_exponent)
-    if regime != "hot":
-        return sympy.log(n) ** -2 if regime == "critical" else sympy.S.One
-    beta = _exact(beta)
-    sigma = clustering_exponent(beta, gamma=gamma, cutoff_exponent=cutoff_exponent, regime="hot")
-    # One logarithm for each direction in which the dominant triangles can vary at no cost.
-    logarithms = Piecewise(
-        (3, Eq(g, 3) & Eq(beta, _TWO_THIRDS)),
-        (2, (Eq(g, 3) & (beta < _TWO_THIRDS)) | ((g < 3) & Eq(beta, 2 / g))),
-        (1, (g < 3) & (alpha > 1) & (beta < 2 / g)),
-        (1, Eq(beta, _TWO_THIRDS) & ((g > 3) | (alpha < 1))),
-        (0, True),
-    )
-    return sympy.S.Zero if n.is_infinite else n**-sigma * sympy.log(n) ** logarithms
+    beta, n = _exact("beta", beta, minimum=0), expression("n", n, minimum=2)
+    g, alpha, valid = _tail(gamma, cutoff_exponent)
+
+    def formula(beta: Scalar, regime: Regime) -> Scalar:
+        if regime != "hot":
+            return _cases([(sympy.log(n) ** -2 if regime == "critical" else 1, True)], valid)
+        sigma = Piecewise(*hot_exponents(beta, sympy.Min(g, 3), sympy.Min(alpha, 1)))
+        unequal = alpha > 0
+        # One logarithm for each direction in which the dominant triangles can vary at no cost.
+        logarithms = Piecewise(
+            (3, unequal & Eq(g, 3) & Eq(beta, TWO_THIRDS)),
+            (2, unequal & ((Eq(g, 3) & (beta < TWO_THIRDS)) | ((g < 3) & Eq(beta, 2 / g)))),
+            (1, (g < 3) & (alpha > 1) & (beta < 2 / g)),
+            (1, Eq(beta, TWO_THIRDS) & ((g > 3) | (alpha < 1))),
+            (0, True),
+        )
+        return _cases(
+            [(0 if n.is_infinite else n**-sigma * sympy.log(n) ** logarithms, True)], valid
+        )
+
+    return by_regime(formula, beta, regime)
 
 
 def limiting_clustering(beta: Scalar = symbols.beta) -> Scalar:
@@ -190,7 +198,10 @@ def limiting_clustering(beta: Scalar = symbols.beta) -> Scalar:
     -------
     sympy.Expr
     """
-    beta, regime = temperature(beta, None)
+    return by_regime(_limiting_clustering, beta)
+
+
+def _limiting_clustering(beta: Scalar, regime: Regime) -> Scalar:
     if regime != "cold":
         return sympy.S.Zero
     x, y = sympy.symbols("x y", positive=True, cls=sympy.Dummy)
@@ -214,7 +225,7 @@ def clustering_near_transition(beta: Scalar = symbols.beta) -> Scalar:
     -------
     sympy.Expr
     """
-    return pi**2 / 4 * (temperature(beta, "cold")[0] - 1) ** 2
+    return by_regime(lambda beta, _: pi**2 / 4 * (beta - 1) ** 2, beta, only=["cold"])
 
 
 def scaling_function(x: Scalar = symbols.x) -> Scalar:

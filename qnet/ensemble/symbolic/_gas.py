@@ -1,20 +1,15 @@
 """Link probability and thermodynamics. Ξ, E and S are derived from ln 𝒵."""
 
 from collections.abc import Callable
+from functools import partial
 
 import sympy
 from sympy import exp, log, pi
 from sympy.core.function import AppliedUndef
 
 from qnet._core.types import Scalar
-from qnet.ensemble.symbolic._arguments import (
-    Regime,
-    expression,
-    size,
-    substitute,
-    symbols,
-    temperature,
-)
+from qnet.ensemble.symbolic._arguments import expression, size, substitute, symbols
+from qnet.ensemble.symbolic._regimes import Regime, by_regime
 from qnet.fock.gases import fermi_occupation
 
 # Formulas are built on these and filled in last, so a user's μ may depend on β. _LEVELS is the β
@@ -29,11 +24,10 @@ def _energy(x: Scalar, product: Scalar, beta: Scalar, regime: Regime) -> Scalar:
     return log(x) - log(product) / beta if regime == "hot" else log(x / product)
 
 
-def _positive_beta(beta: Scalar, regime: Regime | None) -> tuple[Scalar, Regime]:
-    beta, regime = temperature(beta, regime)
-    if beta.is_zero:
+def _positive(beta: Scalar) -> Scalar:
+    if expression("beta", beta, minimum=0).is_zero:
         raise ValueError("energies and mu diverge at beta = 0, where only mu_hat is finite")
-    return beta, regime
+    return beta
 
 
 def link_energy(
@@ -53,15 +47,15 @@ def link_energy(
     x, kappa, other_kappa : number or expression
         The arc between the two nodes, and their hidden degrees.
     regime : {"cold", "critical", "hot"}, optional
-        A number picks its own, and a symbol is cold by default.
+        By default β picks it, and a symbol that could lie in several gets a piece for each.
 
     Returns
     -------
     sympy.Expr
     """
-    beta, regime = _positive_beta(beta, regime)
     product = expression("kappa", kappa, above=0) * expression("other_kappa", other_kappa, above=0)
-    return _energy(expression("x", x, above=0), product, beta, regime)
+    x = expression("x", x, above=0)
+    return by_regime(partial(_energy, x, product), _positive(beta), regime)
 
 
 def link_probability(
@@ -87,7 +81,7 @@ def link_probability(
     x, kappa, other_kappa : number or expression
         The arc between the two nodes, and their hidden degrees.
     regime : {"cold", "critical", "hot"}, optional
-        A number picks its own, and a symbol is cold by default.
+        By default β picks it, and a symbol that could lie in several gets a piece for each.
 
     Returns
     -------
@@ -100,19 +94,21 @@ def link_probability(
     1/(x**2 + 1)
     """
     if mu_hat is None:
-        beta, regime = _positive_beta(beta, regime)
-        mu = expression("mu", symbols.mu if mu is None else mu)
-        mu_hat = exp(beta * mu if regime == "hot" else mu)
+        beta, mu = _positive(beta), expression("mu", symbols.mu if mu is None else mu)
     elif mu is not None:
         raise ValueError("give mu or mu_hat, not both")
-    beta, regime = temperature(beta, regime)
     x = expression("x", x, minimum=0)
-    scale = expression("mu_hat", mu_hat, above=0) * expression("kappa", kappa, above=0)
-    scale *= expression("other_kappa", other_kappa, above=0)
-    if beta.is_infinite:
-        return sympy.Piecewise((1, x < scale), (0, True))
-    odds = x**beta / scale if regime == "hot" else (x / scale) ** beta
-    return fermi_occupation(log(_K)).xreplace({_K: odds})
+    product = expression("kappa", kappa, above=0) * expression("other_kappa", other_kappa, above=0)
+
+    def formula(beta: Scalar, regime: Regime) -> Scalar:
+        factor = exp(beta * mu if regime == "hot" else mu) if mu_hat is None else mu_hat
+        scale = expression("mu_hat", factor, above=0) * product
+        if beta.is_infinite:
+            return sympy.Piecewise((1, x < scale), (0, True))
+        odds = x**beta / scale if regime == "hot" else (x / scale) ** beta
+        return fermi_occupation(log(_K)).xreplace({_K: odds})
+
+    return by_regime(formula, beta, regime)
 
 
 def _leading_log_partition(regime: Regime) -> Scalar:
@@ -175,23 +171,30 @@ def _derived(
     over: Limits | None,
 ) -> Scalar:
     """Apply a linear operation to ln 𝒵, and only then put in the arguments."""
-    beta, regime = _positive_beta(beta, regime)
-    n, mean_degree = size(n, mean_degree)
-    values = {_BETA: beta, _MU: expression("mu", mu), _N: n, _K: mean_degree}
+    beta, (n, mean_degree) = _positive(beta), size(n, mean_degree)
+    values = {_MU: expression("mu", mu), _N: n, _K: mean_degree}
+
+    def closed_form(beta: Scalar, regime: Regime) -> Scalar:
+        formula = operation(_leading_log_partition(regime)).xreplace({_LEVELS: _BETA})
+        return substitute(sympy.factor_terms(formula), values | {_BETA: beta})
+
     if density is None:
         if over is not None:
             raise ValueError("over gives the limits of density, so it needs density")
-        formula = operation(_leading_log_partition(regime)).xreplace({_LEVELS: _BETA})
-        return substitute(sympy.factor_terms(formula), values)
-    if beta.is_infinite or n.is_infinite:
-        raise ValueError("the integral over density needs a finite beta and n")
+        return by_regime(closed_form, beta, regime)
     density, (variable, low, high) = _density(density, over)
     x, first, second = sympy.symbols("x kappa kappaprime", positive=True, cls=sympy.Dummy)
-    energy = _energy(x, first * second, _LEVELS, regime)
-    level = operation(log(1 + exp(-_BETA * (energy - _MU)))).xreplace({_LEVELS: _BETA})
     weight = density.subs(variable, first) * density.subs(variable, second)
     limits = (x, 0, n / 2), (first, low, high), (second, low, high)
-    return (n - 1) * sympy.Integral(weight * level.xreplace(values), *limits)
+
+    def integral(beta: Scalar, regime: Regime) -> Scalar:
+        if beta.is_infinite or n.is_infinite:
+            raise ValueError("the integral over density needs a finite beta and n")
+        energy = _energy(x, first * second, _LEVELS, regime)
+        level = operation(log(1 + exp(-_BETA * (energy - _MU)))).xreplace({_LEVELS: _BETA})
+        return (n - 1) * sympy.Integral(weight * level.xreplace(values | {_BETA: beta}), *limits)
+
+    return by_regime(integral, beta, regime)
 
 
 def _potential(log_z: Scalar) -> Scalar:
@@ -324,9 +327,10 @@ def entropy(
 def _limit(
     formulas: dict[str, Scalar], beta: Scalar, n: Scalar, mean_degree: Scalar, regime: Regime | None
 ) -> Scalar:
-    beta, regime = temperature(beta, regime)
-    n, mean_degree = size(n, mean_degree)
-    return substitute(formulas[regime], {_BETA: beta, _N: n, _K: mean_degree})
+    values = dict(zip((_N, _K), size(n, mean_degree), strict=True))
+    return by_regime(
+        lambda beta, regime: substitute(formulas[regime], values | {_BETA: beta}), beta, regime
+    )
 
 
 def mu_hat(
@@ -348,7 +352,7 @@ def mu_hat(
     n, mean_degree : number or expression
         The number of nodes, and ⟨k⟩.
     regime : {"cold", "critical", "hot"}, optional
-        A number picks its own, and a symbol is cold by default.
+        By default β picks it, and a symbol that could lie in several gets a piece for each.
 
     Returns
     -------
@@ -384,17 +388,18 @@ def chemical_potential(
     n, mean_degree : number or expression
         The number of nodes, and ⟨k⟩.
     regime : {"cold", "critical", "hot"}, optional
-        A number picks its own, and a symbol is cold by default.
+        By default β picks it, and a symbol that could lie in several gets a piece for each.
 
     Returns
     -------
     sympy.Expr
     """
-    beta, regime = _positive_beta(beta, regime)
-    limit = mu_hat(beta, n=n, mean_degree=mean_degree, regime=regime)
-    if limit.is_zero:
-        return -sympy.oo
-    return log(limit) / beta if regime == "hot" else log(limit)
+
+    def formula(beta: Scalar, regime: Regime) -> Scalar:
+        limit = mu_hat(beta, n=n, mean_degree=mean_degree, regime=regime)
+        return -sympy.oo if limit.is_zero else log(limit) / (beta if regime == "hot" else 1)
+
+    return by_regime(formula, _positive(beta), regime)
 
 
 def entropy_per_link(
@@ -416,7 +421,7 @@ def entropy_per_link(
     n, mean_degree : number or expression
         The number of nodes, and ⟨k⟩.
     regime : {"cold", "critical", "hot"}, optional
-        A number picks its own, and a symbol is cold by default.
+        By default β picks it, and a symbol that could lie in several gets a piece for each.
 
     Returns
     -------
@@ -425,8 +430,10 @@ def entropy_per_link(
     Examples
     --------
     >>> from qnet.ensemble import symbolic
-    >>> symbolic.entropy_per_link()
+    >>> symbolic.entropy_per_link(regime="cold")
     beta - pi*cot(pi/beta)
+    >>> symbolic.entropy_per_link().subs(symbolic.symbols.beta, 1)
+    log(n)/2
     """
     formulas = {
         "cold": _BETA - pi * sympy.cot(pi / _BETA),
@@ -453,7 +460,7 @@ def entropy_near_transition(beta: Scalar = symbols.beta) -> Scalar:
     -------
     sympy.Expr
     """
-    return 1 / (temperature(beta, "cold")[0] - 1)
+    return by_regime(lambda beta, _: 1 / (beta - 1), beta, only=["cold"])
 
 
 def entropy_near_zero_temperature(beta: Scalar = symbols.beta) -> Scalar:
@@ -468,4 +475,4 @@ def entropy_near_zero_temperature(beta: Scalar = symbols.beta) -> Scalar:
     -------
     sympy.Expr
     """
-    return pi**2 / (3 * temperature(beta, "cold")[0])
+    return by_regime(lambda beta, _: pi**2 / (3 * beta), beta, only=["cold"])
