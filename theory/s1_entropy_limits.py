@@ -11,11 +11,11 @@ cold = symbolic.entropy_per_link(regime="cold")
 # A simple pole at β = 1, with residue 1.
 assert sp.limit(small * cold.subs(beta, 1 + small), small, 0) == 1
 assert symbolic.entropy_near_transition(1 + small) == 1 / small
-print("β → 1⁺: S/E ~", 1 / (beta - 1))
+print("β → 1⁺: S/E ~", symbolic.entropy_near_transition())
 
 # Linear in the temperature, as in any degenerate Fermi gas.
 leading = sp.series(cold.subs(beta, 1 / small), small, 0, 3).removeO().subs(small, 1 / beta)
-assert leading.subs(beta, 1 + small) == symbolic.entropy_near_zero_temperature(1 + small)
+assert sp.simplify((leading - symbolic.entropy_near_zero_temperature()).subs(beta, 1 + small)) == 0
 print("β → ∞: S/E ~", leading)
 
 # At β = 1, p = 1 / (1 + x/r). With z = x/r, a pair's entropy is ln(1 + 1/z) + ln z / (1 + z).

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qnet._core.checks import check_beta, check_choice, check_real, check_type
+from qnet._core.checks import check_beta, check_choice, check_count, check_real, check_type
 from qnet._core.memory import check_memory
+from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, RandomSource
 from qnet._numerics.distributions import SciPyDistribution
 from qnet.ensemble import parameters
@@ -323,7 +324,7 @@ class S1Ensemble(LinkGas):
         """Return the expected mean clustering, by quadrature of c(κ) = ⟨p p p⟩ / ⟨p⟩².
 
         It is accurate to 10⁻⁶ for equal hidden degrees and to 10⁻³ or better otherwise. With given
-        angles it is a sum that costs n³, for at most 5,000 nodes.
+        angles it is a sum that costs n³, for at most 5,000 nodes; see `estimate_clustering`.
 
         Parameters
         ----------
@@ -344,6 +345,37 @@ class S1Ensemble(LinkGas):
         """
         check_choice("average", average, ("measured", "paper"))
         return float(self._solver.mean_clustering[int(average == "paper")])
+
+    def estimate_clustering(
+        self, samples: int = 100, *, rng: RandomSource = None, workers: int | None = None
+    ) -> tuple[float, float]:
+        """Estimate `clustering` from samples, at a cost that is about linear in their links.
+
+        Parameters
+        ----------
+        samples : int
+            How many graphs to draw, at least 10. The error falls as 1/√samples.
+        rng, workers
+            As for `sample`.
+
+        Returns
+        -------
+        clustering, error : float
+            The estimate and its standard error.
+
+        Examples
+        --------
+        >>> import numpy as np, qnet
+        >>> theta = np.random.default_rng(1).vonmises(0, 1, 300)
+        >>> placed = qnet.S1Ensemble.from_hidden(np.full(300, 8), theta, beta=2)
+        >>> clustering, error = placed.estimate_clustering(rng=1)
+        >>> abs(clustering - placed.clustering()) < 4 * error
+        True
+        """
+        from qnet.ensemble._sampling.repeated import sampled_clustering  # It loads Numba.
+
+        samples = check_count("samples", samples, minimum=10, maximum=10**8)
+        return sampled_clustering(self._solver, samples, as_generator(rng), workers)
 
     def local_clustering(self, kappa: ArrayLike | None = None) -> float | Floats:
         """Return c(κ), the expected clustering of a node that has at least two links.

@@ -35,7 +35,8 @@ def sample_graph(
     workers: int | None = None,
 ) -> Graph:
     """Draw the angles, hidden degrees and links of one graph; see `S1Ensemble.sample`."""
-    generator, workers = as_generator(rng), resolve_workers(workers)
+    # Counting the cores takes longer than a small graph, so the default is left open.
+    generator, workers = as_generator(rng), None if workers is None else resolve_workers(workers)
     if solver.n > MAX_NODES:
         raise ValueError(f"n must be at most {MAX_NODES} to sample a graph, not {solver.n:g}")
     n = int(solver.n)
@@ -73,7 +74,7 @@ def _ascending_angles(n: int, generator: np.random.Generator) -> Floats:
 
 
 def _place_nodes(
-    solver: Solver, generator: np.random.Generator, workers: int
+    solver: Solver, generator: np.random.Generator, workers: int | None
 ) -> tuple[Floats, Floats, NDArray[np.int32]]:
     """Return the angles in ascending order, κ by node, and the node at each of those angles."""
     n = int(solver.n)
@@ -136,7 +137,7 @@ def _draw_links(
     mu_hat: float,
     expected_links: float,
     generator: np.random.Generator,
-    workers: int,
+    workers: int | None,
 ) -> NDArray[np.int32]:
     bounds = _plan_blocks(layers, expected_links)
     streams = generator.integers(2**64, size=(len(bounds) - 1, 4), dtype=np.uint64)

@@ -103,7 +103,7 @@ class GivenAngles(Solver):
         if self.n > most_nodes:
             raise ValueError(
                 f"with given angles, {what} needs n <= {most_nodes}, not {self.n}; "
-                "measure it on samples instead"
+                "measure it on samples, as estimate_clustering does for the mean clustering"
             )
 
     def expected_degrees(self, kappa: Floats | None = None) -> Floats:

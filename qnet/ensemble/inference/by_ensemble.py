@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from qnet._core.progress import progress
 from qnet._core.types import Floats, Integers
-from qnet._core.workers import thread_map
 from qnet.ensemble._clustering.uniform import CircleClustering
+from qnet.ensemble._sampling.repeated import measure_samples
 from qnet.ensemble.hidden import Given
 from qnet.ensemble.inference.check import ModelCheck, Prediction, Survey, predict, sample_count
 from qnet.ensemble.inference.curve import (
@@ -28,8 +27,6 @@ from qnet.ensemble.model import S1Ensemble
 from qnet.graph.core import Graph
 from qnet.graph.measures.clustering import mean_clustering
 from qnet.graph.measures.connectivity import components
-
-T = TypeVar("T")
 
 # In coldness. Points that were closer would turn the quadrature's error into one of the slope.
 _NEAR = 0.016
@@ -113,31 +110,6 @@ def _largest_component(graph: Graph) -> Graph:
     return Graph._unchecked(graph.edges.compress(inside[graph.edges[:, 0]], axis=0), graph.n)
 
 
-def _of_samples(
-    ensemble: S1Ensemble,
-    measure: Callable[[Graph], T],
-    count: int,
-    generator: np.random.Generator,
-    workers: int,
-) -> list[T]:
-    """Return a measure of each of some samples, which do not depend on `workers`."""
-
-    def one(seed: int) -> T:
-        sample = ensemble.sample(rng=seed, workers=1)
-        # Numbered by angle, linked nodes are mostly near in memory, which is quicker to measure.
-        places = np.empty(sample.n, np.int32)
-        places[np.argsort(sample.node_data["theta"])] = np.arange(sample.n)
-        return measure(Graph._unchecked(places.take(sample.edges), sample.n))
-
-    ensemble.mu_hat  # noqa: B018  Solved once, before the threads start.
-    results = []
-    with progress("sampling the fit", count, "graph") as bar:
-        for result in thread_map(one, generator.integers(2**63, size=count).tolist(), workers):
-            results.append(result)
-            bar.update()
-    return results
-
-
 def _pilot(size: int, sample: Graph) -> tuple[Integers, Integers, float]:
     """Return a sample's nodes by degree, those in its largest component, and that one's c."""
     part = _largest_component(sample)
@@ -159,7 +131,7 @@ def _rates_around_component(
     """
     for _ in range(_PILOT_ROUNDS):
         beta = fitted_beta()
-        pilots = draw(_ensemble(rates, beta), partial(_pilot, len(histogram)))
+        pilots = draw(_ensemble(rates, beta)._solver, partial(_pilot, len(histogram)))
         whole, kept, clustering = (np.sum(part, axis=0) for part in zip(*pilots, strict=True))
         share = (kept[1:].sum() + 1) / (whole[1:].sum() + 1)
         if share > _WHOLE_SHARE:
@@ -202,7 +174,7 @@ def fit_by_ensemble(
     rates = fit_rates(_histogram(graph), clustering)
     search = _Search(rates, chance, beta_max)
     if geometric:
-        draw = partial(_of_samples, generator=generator, workers=workers)
+        draw = partial(measure_samples, generator=generator, workers=workers)
         findings = _cross(graph, to_level(clustering), rates, search, beta_max, draw)
     for beta in [*HOT_LADDER, *cold_ladder(beta_max)] * full_curve:
         search.visit(beta)
@@ -241,7 +213,7 @@ def _cross(
         wider = _rates_around_component(_histogram(graph), rates, search, fitted_beta, pilots)
     ensemble = _ensemble(wider or rates, fitted_beta())
     treated = (lambda each: each) if wider is None else _largest_component
-    measured = draw(ensemble, lambda sample: survey.measure(treated(sample)), count)
+    measured = draw(ensemble._solver, lambda sample: survey.measure(treated(sample)), count)
     check = ModelCheck.of(survey, measured, clustering_fitted=True)
 
     law = _law_of_level(check, ensemble.beta)

@@ -19,22 +19,25 @@ def second_eigenvalue(graph: Graph) -> float:
     linked = graph.degrees > 0
     if (nodes := np.count_nonzero(linked)) < 3:
         return np.nan
-    jumps, start = graph.edges.size / nodes, np.zeros(graph.n)
-    start[linked] = np.random.default_rng(0).random(nodes) - 0.5
+    jumps, vectors = graph.edges.size / nodes, np.zeros((3, graph.n))
+    weights, matrix = linked * (graph.degrees + jumps), np.zeros((_LANCZOS_STEPS, _LANCZOS_STEPS))
+    vectors[0, linked] = np.random.default_rng(0).random(nodes) - 0.5
+    vectors[0] -= np.average(vectors[0], weights=weights)
     ends = graph.edges.reshape(-1).view(np.uint32)
-    matrix = _lanczos(ends, linked * (graph.degrees + jumps), jumps / nodes, start)
-    return float(np.linalg.eigvalsh(matrix)[-1])
+    steps = _lanczos(ends, weights, weights.sum(), jumps / nodes, vectors, matrix)
+    return float(np.linalg.eigvalsh(matrix[:steps, :steps])[-1])
 
 
 @kernel
-def _lanczos(ends: Unsigned, weights: Floats, jump: float, vector: Floats) -> Floats:
-    """Return the lower triangle of the walk on the vectors that it reaches, less the constant one.
+def _lanczos(
+    ends: Unsigned, weights: Floats, total: float, jump: float, vectors: Floats, matrix: Floats
+) -> int:
+    """Fill the lower triangle of the walk on the vectors that it reaches, and return their number.
 
-    The walk is symmetric in the inner product with these weights, which are 0 at isolated nodes.
+    It starts from ``vectors[0]`` and leaves out the constant vector. The walk is symmetric in the
+    inner product with these weights, which are 0 at isolated nodes and sum to `total`.
     """
-    n, matrix = len(vector), np.zeros((_LANCZOS_STEPS, _LANCZOS_STEPS))
-    before, sums, total = np.zeros(n), np.zeros(n), weights.sum()
-    inverses, mean = (weights > 0) / np.maximum(weights, 1.0), np.sum(weights * vector) / total
+    vector, before, sums, n, mean = vectors[0], vectors[1], vectors[2], len(weights), 0.0
     for step in range(_LANCZOS_STEPS):
         square = spread = diagonal = 0.0
         for node in range(n):
@@ -42,10 +45,11 @@ def _lanczos(ends: Unsigned, weights: Floats, jump: float, vector: Floats) -> Fl
             square += weights[node] * vector[node] ** 2
             spread += vector[node]
         if square < 1e-16:  # A small or very symmetric graph has no more directions.
-            return matrix[:step, :step]
+            return step
         norm = np.sqrt(square)
-        vector *= 1 / norm
-        sums[:] = jump * spread / norm
+        for node in range(n):
+            vector[node] *= 1 / norm
+            sums[node] = jump * spread / norm
         for link in range(len(ends) // 2):
             a, b = ends[2 * link], ends[2 * link + 1]
             sums[a] += vector[b]
@@ -57,8 +61,10 @@ def _lanczos(ends: Unsigned, weights: Floats, jump: float, vector: Floats) -> Fl
             matrix[step, step - 1] = norm
         mean = 0.0  # But for rounding, which would grow.
         for node in range(n):
-            onward = sums[node] * inverses[node] - diagonal * vector[node] - norm * before[node]
+            onward = (
+                sums[node] / max(weights[node], 1) - diagonal * vector[node] - norm * before[node]
+            )
             before[node], vector[node] = vector[node], onward
             mean += weights[node] * onward
         mean /= total
-    return matrix
+    return _LANCZOS_STEPS

@@ -132,7 +132,7 @@ def _run_stage(state: State, stage: _Stage, attempts: int, beta: float, batch: I
     size, stride = stage.size, max(1, stage.size // attempts)
     here, accepted = random_below(state.stream, size), 0
     for done in range(0, attempts, _BATCH):
-        count: Whole = 0
+        count: Whole = np.int64(0)  # A literal 0 would compile the helpers twice.
         for _ in range(min(_BATCH, attempts - done)):
             here = here + stride if here + stride < size else here + stride - size
             count += _propose(state, stage, here, batch, count)

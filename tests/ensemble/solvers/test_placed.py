@@ -156,3 +156,26 @@ def test_what_costs_too_much_is_refused():
     for method in (ensemble.clustering, ensemble.hamiltonian, ensemble.expected_degree):
         with pytest.raises(ValueError, match="n <= "):
             method()
+
+
+def test_the_sampled_clustering_scatters_about_the_sum_by_its_error():
+    generator = np.random.default_rng(1)
+    kappa, theta = 1 + generator.pareto(1.5, 150), generator.vonmises(0, 2, 150)
+    ensemble = S1Ensemble.from_hidden(kappa, theta, beta=1.8, mean_degree=3)
+    values, errors = np.transpose(
+        [ensemble.estimate_clustering(30, rng=seed, workers=1) for seed in range(40)]
+    )
+    scores = (values - ensemble.clustering()) / errors
+    assert abs(scores.mean()) < 0.5
+    assert 0.7 < scores.std() < 1.4
+    assert ensemble.estimate_clustering(30, rng=0, workers=2) == (values[0], errors[0])
+    with pytest.raises(ValueError, match="has a triangle"):
+        ensemble.replace(mean_degree=0.001).estimate_clustering(10, rng=1)
+
+
+def test_too_many_nodes_for_the_sum_are_sent_to_the_estimate():
+    theta = np.random.default_rng(1).uniform(0, math.tau, 6000)
+    ensemble = S1Ensemble.from_hidden(np.full(6000, 10), theta, beta=2)
+    with pytest.raises(ValueError, match="estimate_clustering"):
+        ensemble.clustering()
+    assert ensemble.estimate_clustering(10, rng=1)[0] == pytest.approx(1 / 3, abs=0.01)
