@@ -24,14 +24,15 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def inline(function: F, *, nan_free: bool = False) -> F:
+def inline(function: F, *, nan_free: bool = False, any_order: bool = False) -> F:
     """Compile a helper that only kernels call and that allocates nothing.
 
     It counts no references to its arrays, which would cost more than a small helper's own work.
     `nan_free` promises that no value is NaN, which makes a minimum a single instruction.
+    `any_order` promises that too, and lets sums be rounded in any order, so that they vectorise.
     """
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    fastmath = {"nnan"} if nan_free else False
+    fastmath = {"nnan", "nsz", "reassoc", "contract"} if any_order else nan_free and {"nnan"}
     decorate = numba.njit(forceinline=True, error_model="numpy", fastmath=fastmath, **options)
     return cast(F, decorate(function))
 

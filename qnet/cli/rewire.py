@@ -17,7 +17,6 @@ from qnet.cli._output import AsJson, Seed, Workers, count, report
 from qnet.cli._targets import check_outputs, check_targets
 
 _MOST_COPIES = 10**6
-_ROUNDING = 5e-6  # Mercator writes six significant digits.
 
 Sweeps = Annotated[
     int | None,
@@ -71,7 +70,7 @@ def rewire(
     layout = {"format": file_format, "header": header, "delimiter": delimiter}
     node_columns = _networks.parse_columns(columns)
     graph = _networks.read_network(file, columns=node_columns, coordinates=coordinates, **layout)
-    theta = None if coordinates is None else _untied_angles(graph, generator)
+    theta = None if coordinates is None else _untied_angles(graph)
     fitted, fit_converged = beta is None, None
     if beta is None:
         # That β gives the copies the network's clustering, which the ensemble's would not.
@@ -106,16 +105,16 @@ def rewire(
         report(surrogate, as_json)
 
 
-def _untied_angles(graph: "qnet.Graph", generator: np.random.Generator) -> Floats:
-    """Return Mercator's angles, with those that it rounded to one value drawn apart."""
-    theta = graph.node_data["theta"].copy()
-    _, group, sizes = np.unique(theta, return_inverse=True, return_counts=True)
-    tied = np.flatnonzero(sizes[group] > 1)
-    if len(tied):
-        theta[tied] += generator.uniform(-_ROUNDING, _ROUNDING, len(tied))
-        message = f"{len(tied)} nodes shared their angles, and were moved by up to {_ROUNDING:g}"
+def _untied_angles(graph: "qnet.Graph") -> Floats:
+    """Return Mercator's angles, with those that it rounded to one value moved apart."""
+    from qnet.ensemble.embedding.files import ROUNDING, untied
+
+    given = graph.node_data["theta"]
+    counts = np.unique(given, return_counts=True)[1]
+    if tied := counts[counts > 1].sum():
+        message = f"{tied} nodes shared their angles, and were moved by up to {ROUNDING:g}"
         warnings.warn(message, stacklevel=1)
-    return theta
+    return untied(given)
 
 
 def _output_paths(path: Path | None, copies: int) -> list[Path | None]:

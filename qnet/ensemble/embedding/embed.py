@@ -9,16 +9,15 @@ from qnet._core.memory import check_memory
 from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, RandomSource
 from qnet._core.workers import resolve_workers
-from qnet.ensemble.embedding._fit.ordering import Network
-from qnet.ensemble.embedding._fit.search import DRAWS, rough_mu_hat, search
+from qnet.ensemble.embedding._fit.search import DRAWS, search
 from qnet.ensemble.embedding.result import Embedding
 from qnet.ensemble.inference.by_ensemble import estimate_beta
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
-from qnet.graph.measures.connectivity import components
 
 MAX_BETA = 100  # The most that `infer_beta` can give.
 _ISOLATED_DEGREE = 0.1  # Expected, at most. The most likely κ is 0, which has no radius.
+_COLD_MU = 0.2  # μ̂⟨k⟩ goes from about 0.1 at β = 1 to 0.5 at β = ∞.
 _BYTES_PER_NODE, _BYTES_PER_LINK = 1200, 150  # The latter for each chain that is running.
 
 
@@ -70,24 +69,23 @@ def embed(
         beta = check_real("beta", beta, minimum=0, maximum=MAX_BETA)
     if not len(graph.edges):
         raise ValueError("graph has no link, so there is nothing to map")
-    size = _BYTES_PER_NODE * graph.n + _BYTES_PER_LINK * len(graph.edges) * (1 + min(workers, 8))
+    size = _BYTES_PER_NODE * graph.n + _BYTES_PER_LINK * len(graph.edges) * (
+        1 + min(workers, DRAWS)
+    )
     check_memory(f"a map of {graph.n} nodes and {len(graph.edges)} links", size, "try workers=1")
     # The search has its own stream, so that giving the fitted β gives the same map.
     fitting, searching = map(np.random.default_rng, generator.integers(2**63, size=2))
     beta, capped = _fitted_beta(graph, fitting) if beta is None else (beta, False)
 
-    component = components(graph)
-    sizes = np.bincount(component)
-    linked = np.argsort(component, kind="stable")[: np.count_nonzero(graph.degrees)]
-    adjacency = graph.to_scipy().astype(np.float32)[linked][:, linked]
-    adjacency.sort_indices()  # So that the order in which the links are listed does not count.
-    best, drawn = search(Network(adjacency, sizes[sizes > 1]), beta, searching, workers)
+    linked, best, drawn = search(graph, beta, searching, workers)
 
     angles = searching.uniform(0, math.tau, (1 + DRAWS, graph.n))
-    angles[:1, linked], angles[1:, linked] = best.angles, drawn.angles
-    root_mu = best.strengths.mean() / graph.degrees[linked].mean()
+    angles[0, linked], angles[1:, linked] = best.angles, drawn.angles
+    mean_degree = graph.degrees[linked].mean()
+    root_mu = best.strengths.mean() / mean_degree
     # μ̂ is far above its usual value where nearly all the pairs are linked.
-    isolated = _ISOLATED_DEGREE * min(1, rough_mu_hat(graph.degrees[linked], beta) / root_mu**2)
+    usual_mu = _COLD_MU / mean_degree * len(linked) ** min(0, beta - 1)
+    isolated = _ISOLATED_DEGREE * min(1, usual_mu / root_mu**2)
 
     def hidden_degrees(strengths: Floats) -> Floats:
         kappa = np.full(graph.n, min(isolated, strengths.min() / root_mu))

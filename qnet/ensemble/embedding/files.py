@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 TABLE_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _SUFFIXES = (*TABLE_SEPARATORS, ".graphml", ".inf_coord")
-_ROUNDING = 5e-6  # Mercator writes six significant digits.
+ROUNDING = 5e-6  # Mercator writes six significant digits.
 
 
 def read_embedding(path: PathLike, graph: GraphLike) -> Embedding:
@@ -84,7 +84,7 @@ def untied(theta: Floats) -> Floats:
     _, firsts, sizes = np.unique(theta[order], return_index=True, return_counts=True)
     places = np.arange(len(theta)) - np.repeat(firsts, sizes)
     moved = theta.copy()
-    moved[order] += _ROUNDING * ((2 * places + 1) / np.repeat(sizes, sizes) - 1)
+    moved[order] += ROUNDING * ((2 * places + 1) / np.repeat(sizes, sizes) - 1)
     return moved
 
 

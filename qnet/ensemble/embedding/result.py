@@ -32,7 +32,7 @@ from qnet.ensemble.embedding.prediction import top_pairs
 from qnet.ensemble.embedding.replicas import redraw, rewired
 from qnet.ensemble.embedding.routing import Routing, connected_pairs, route
 from qnet.ensemble.embedding.scores import power_for, probabilities, scores
-from qnet.ensemble.embedding.spread import angular_spread
+from qnet.ensemble.embedding.spread import angular_margin, angular_spread
 from qnet.ensemble.hidden import check_hidden_degrees
 from qnet.ensemble.inference.check import compare, sample_count
 from qnet.ensemble.likelihood import log_likelihood
@@ -161,10 +161,32 @@ class Embedding(Value):
 
     @cached_property
     def angular_spread(self) -> Floats:
-        """The uncertainty of each angle in radians, among its surroundings; NaN without draws."""
+        """The root mean square error of each angle among its surroundings; NaN without draws."""
         if self.draws is None:
             return frozen(np.full(self.graph.n, math.nan))
         return frozen(angular_spread(self.theta, self.draws))
+
+    def angular_margin(self, level: float = 0.95) -> Floats:
+        """Return how far each true angle may be from `theta`, once the maps are aligned locally.
+
+        Errors have heavier tails than a normal law, so this is no fixed multiple of the spread.
+
+        Parameters
+        ----------
+        level : float
+            The chance that the true angle is within the margin. With d draws, it may be from
+            1/(d + 1) to d/(d + 1), which is 0.05 to 0.95 for a map of `embed`.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            In radians.
+        """
+        if self.draws is None:
+            raise ValueError("this map has no posterior draws, and so no margins; embed gives them")
+        gaps = len(self.draws) + 1
+        level = check_real("level", level, minimum=1 / gaps, maximum=(gaps - 1) / gaps)
+        return angular_margin(self.theta, self.draws, level)
 
     @cached_property
     def _neighbours(self) -> Neighbours:
@@ -279,7 +301,7 @@ class Embedding(Value):
         graph, theta, kappa, beta, replicas = self.graph, self.theta, self.kappa, self.beta, []
         if self.draws is not None and len(graph.edges):
             start = self.draws[-1], self.draw_kappa
-            theta, kappa = redraw(graph, *start, beta, self.mu_hat, generator, workers)
+            theta, kappa = redraw(graph, *start, beta, self.mu_hat, generator)
             replicas = rewired(graph, theta, beta, generator, workers)
         pairs = PlacedPairs(beta, kappa, theta)
         return calibration_table(pairs, math.log(self.mu_hat), graph, replicas), replicas

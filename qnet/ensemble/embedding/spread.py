@@ -34,7 +34,15 @@ def local_offsets(theta: Floats, others: ArrayLike) -> Floats:
     return _signed(offsets)
 
 
-def angular_spread(theta: Floats, draws: ArrayLike) -> Floats:
+def angular_spread(theta: Floats, draws: Floats) -> Floats:
     """Return the root mean square of each node's `local_offsets` over the draws, in radians."""
-    rows = np.asarray(draws)
-    return np.sqrt(sum(local_offsets(theta, row) ** 2 for row in rows) / len(rows))
+    return np.sqrt(sum(local_offsets(theta, row) ** 2 for row in draws) / len(draws))
+
+
+def angular_margin(theta: Floats, draws: Floats, level: float) -> Floats:
+    """Return the size of `local_offsets` that one more draw stays within, with this chance.
+
+    It is as likely to fall in any of the gaps that the others leave, whatever their law.
+    """
+    offsets = np.abs([local_offsets(theta, row) for row in draws])
+    return np.asarray(np.quantile(offsets, level, axis=0, method="weibull"))

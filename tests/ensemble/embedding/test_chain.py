@@ -5,12 +5,15 @@ import math
 
 import numpy as np
 import pytest
+from scipy.stats import t as student
 
 import qnet
 from qnet._numerics.compile import kernel
 from qnet.ensemble.embedding._fit import terms
 from qnet.ensemble.embedding._fit.chain import Chain
-from qnet.ensemble.embedding._fit.rings import VECTOR, build_rings, list_others
+from qnet.ensemble.embedding._fit.prior import Prior
+from qnet.ensemble.embedding._fit.rings import VECTOR, Moved, build_rings, list_others
+from qnet.ensemble.inference.degrees import Rates
 
 from .plain_maps import true_map
 
@@ -18,7 +21,7 @@ from .plain_maps import true_map
 def chain_at(placed):
     strengths = placed.kappa * math.sqrt(placed.mu_hat)
     links, generator = placed.graph.to_scipy(), np.random.default_rng(1)
-    return Chain(links, placed.theta, strengths, placed.beta, generator, 1, lambda _: None)
+    return Chain(links, placed.theta, strengths, placed.beta, generator)
 
 
 def connected_map(n, **options):
@@ -38,7 +41,7 @@ def log_odds(placed, angles, other_angles, products, beta=None):
 
 @kernel
 def fast_sums(rings, law, angle, detail, others):
-    size = list_others(rings, rings.angles, angle, detail, others, 0)
+    size = list_others(rings, Moved(rings.angles, rings.strengths), angle, detail, others, 0)
     return terms.absence_cost(law, angle, others, size), others.counts[:size].sum(), size
 
 
@@ -85,7 +88,8 @@ def statistics(angles):
     return np.concatenate([np.cos(turns), np.cos(2 * turns)], axis=-1)
 
 
-def by_quadrature(placed, beta, points=48):
+def likelihoods(placed, beta, points=48):
+    """Return a grid of the four angles, and the likelihood at each point."""
     # Each angle has a grid of its own, so that no two coincide.
     axes = [(np.arange(points) + shift / 4) * math.tau / points for shift in (1, 2, 3)]
     angles = np.stack(np.meshgrid([0.0], *axes), axis=-1).reshape(-1, 4)
@@ -93,7 +97,11 @@ def by_quadrature(placed, beta, points=48):
     products = placed.kappa[first] * placed.kappa[second]
     odds = log_odds(placed, angles[:, first], angles[:, second], products, beta)
     signs = 1 - 2 * placed.graph.to_scipy().toarray()[first, second]
-    weights = np.exp(-np.logaddexp(0, signs * odds).sum(axis=1))
+    return angles, np.exp(-np.logaddexp(0, signs * odds).sum(axis=1))
+
+
+def by_quadrature(placed, beta):
+    angles, weights = likelihoods(placed, beta)
     return weights @ statistics(angles) / weights.sum()
 
 
@@ -111,14 +119,37 @@ def test_the_sampler_draws_the_posterior(beta):
     assert np.abs((means - by_quadrature(placed, 1.4 * beta)) / errors).max() > 5
 
 
+def test_the_sampler_draws_hidden_degrees_under_their_prior():
+    """With two values of κ, the 16 ways to give them to four nodes can all be integrated."""
+    graph, beta = qnet.Graph([(0, 1), (1, 2), (0, 2), (2, 3)]), 2.5
+    law = Rates(np.array([1.0, 2.5]), np.array([3, 1]))
+    prior, choices = Prior(law, graph.degrees, beta), list(itertools.product(range(2), repeat=4))
+    weights = law.counts * np.exp((prior.seen - 1) * law.values)
+    chances = []
+    for choice in map(list, choices):
+        placed = qnet.Embedding(graph, [0, 1, 2, 3], prior.strengths[choice], beta, 1)
+        chances.append(weights[choice].prod() * likelihoods(placed, beta, points=24)[1].sum())
+    chain, highs = chain_at(placed), []
+    for _ in range(4000):
+        chain.sweep(1, 3, prior)
+        highs.append(chain.strengths == prior.strengths[1])
+    batches = np.reshape(highs, (40, 100, 4)).mean(axis=1)
+    errors = batches.std(axis=0, ddof=1) / math.sqrt(len(batches))
+    assert errors.max() < 0.02
+    assert (np.abs(batches.mean(axis=0) - np.average(choices, 0, chances)) < 4 * errors).all()
+
+
 @pytest.mark.parametrize("beta", [0.8, 2.5])
 def test_the_true_map_is_a_typical_draw_of_a_large_chain(beta):
     """It is itself a posterior draw, so groups and arcs must not make the likelihood drift."""
     placed = connected_map(4200, beta=beta, mean_degree=14)
-    chain = chain_at(placed)
-    for _ in range(30):
-        chain.sweep(1, proposals=3)
-    drawn = qnet.Embedding(placed.graph, chain.angles(), placed.kappa, beta, placed.mu_hat)
+    chain, values = chain_at(placed), []
+    for _ in range(8):
+        for _ in range(8):
+            chain.sweep(1, proposals=3)
+        drawn = qnet.Embedding(placed.graph, chain.angles(), placed.kappa, beta, placed.mu_hat)
+        values.append(drawn.log_likelihood)
     assert np.mean(qnet.angular_separation(drawn.theta, placed.theta) > 1e-6) > 0.95
-    # Each angle adds a variance near 1/2 to either value. Climbing would gain about n/2.
-    assert abs(drawn.log_likelihood - placed.log_likelihood) < 4 * math.sqrt(placed.graph.n)
+    limit = student.isf(0.001, len(values) - 1) * np.std(values, ddof=1)
+    # Climbing would gain at least n/2.
+    assert abs(np.mean(values) - placed.log_likelihood) < limit < placed.graph.n / 4

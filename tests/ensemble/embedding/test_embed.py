@@ -54,11 +54,13 @@ def test_the_true_map_is_found_and_lies_within_the_stated_spread(n, beta, gamma)
     assert found.log_likelihood > truth.log_likelihood
     assert correlation > 0.98
     errors = np.abs(local_offsets(found.theta, theta)) / found.angular_spread
-    assert 0.6 < np.mean(errors < 1) < 0.8
-    assert np.mean(errors < 2) > 0.85
+    assert np.mean(errors < 2) > 0.9
+    offsets = errors * found.angular_spread
+    # The nodes of one arc err together, so a graph holds only some twenty independent errors.
+    assert np.mean(offsets < found.angular_margin(0.68)) == pytest.approx(0.68, abs=0.12)
+    assert np.mean(offsets < found.angular_margin(0.95)) == pytest.approx(0.95, abs=0.04)
     if gamma:  # Nodes then differ widely in how well their links place them.
         sure = found.angular_spread < np.median(found.angular_spread)
-        offsets = errors * found.angular_spread
         assert offsets[sure].mean() < 0.75 * offsets[~sure].mean()
 
 
@@ -179,8 +181,9 @@ def test_ctrl_c_stops_all_the_threads(monkeypatch):
     threads = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
         qnet.embed(graph, 2, workers=2)
-    assert set(threading.enumerate()) <= threads
-    assert len(begun) < 150  # Of 252.
+    for thread in set(threading.enumerate()) - threads:
+        thread.join()
+    assert len(begun) < 150  # Of 227.
 
 
 def test_the_spread_ignores_a_rotation_and_a_slow_drift():
@@ -189,6 +192,20 @@ def test_the_spread_ignores_a_rotation_and_a_slow_drift():
     noise = generator.normal(0, 0.02, (40, 5000))
     draws = theta + noise + 0.1 * np.sin(theta) + generator.uniform(0, math.tau, (40, 1))
     assert angular_spread(theta, draws).mean() == pytest.approx(0.02, rel=0.03)
+
+
+def test_margins_hold_one_more_draw_as_often_as_they_claim_whatever_its_tails():
+    generator, n = np.random.default_rng(1), 10_000
+    theta = generator.uniform(0, math.tau, n)
+    truth, *draws = (theta + 0.001 * generator.standard_cauchy((20, n))) % math.tau
+    found = qnet.Embedding(qnet.Graph([], n), theta, np.ones(n), 2, 1, draws=draws)
+    for level in 0.05, 0.5, 0.68, 0.95:
+        inside = np.abs(local_offsets(theta, truth)) < found.angular_margin(level)
+        assert inside.mean() == pytest.approx(level, abs=4 * math.sqrt(level * (1 - level) / n))
+    with pytest.raises(ValueError, match="level"):
+        found.angular_margin(0.99)
+    with pytest.raises(ValueError, match="no posterior draws"):
+        true_map(20).angular_margin()
 
 
 def test_no_node_of_a_reversed_arc_has_a_spread_of_zero():

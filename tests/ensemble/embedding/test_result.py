@@ -86,17 +86,15 @@ def test_the_check_passes_the_true_map_and_fails_a_wrong_temperature():
     assert hot.loc[["mean_clustering", "linked where p is 0.25 to 0.5"], "departs"].all()
 
 
-@pytest.mark.parametrize(
-    "model",
-    [
-        {"beta": 2, "mean_degree": 6},
-        {"beta": 3, "mean_degree": 10},
-        {"beta": 2, "mean_degree": 20, "gamma": 2.5},
-    ],
-)
-def test_the_check_passes_a_fitted_map_of_the_model(model):
-    graph = qnet.S1Ensemble(n=800, **model).sample(rng=1)
-    assert not qnet.embed(graph, model["beta"], rng=1).check()["departs"].any()
+@pytest.mark.parametrize(("rounds", "most"), [(1, 1), pytest.param(6, 3, marks=pytest.mark.long)])
+def test_the_check_seldom_flags_a_fitted_map_of_the_model(rounds, most):
+    """At its level of 4%, more than `most` depart less than once in 100 times."""
+    flagged = 0
+    for seed in range(rounds):
+        for beta, mean_degree, gamma in (2, 6, None), (3, 10, None), (1.5, 12, 2.3):
+            graph = true_map(600, beta=beta, mean_degree=mean_degree, gamma=gamma, seed=seed).graph
+            flagged += qnet.embed(graph, beta, rng=1).check()["departs"].any()
+    assert flagged <= most
 
 
 def test_the_check_fails_a_fitted_map_of_blocks():

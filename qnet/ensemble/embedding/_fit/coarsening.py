@@ -9,25 +9,38 @@ from scipy import sparse
 from qnet._core.progress import chunks
 from qnet._core.types import Floats, Integers
 from qnet._numerics.compile import kernel
+from qnet.ensemble.embedding._fit.terms import Indices, Singles, sort_nodes
 
 COARSEST = 100  # The most groups on the last level.
 _LINKS_PER_CALL = 2**18
+_SHUFFLED = (
+    4096  # Groups are matched in a random order within runs of this many, which fit a cache.
+)
 
 
 class Level(NamedTuple):
-    """A graph of groups of nodes."""
+    """A graph of groups of nodes, in compressed rows."""
 
-    links: sparse.csr_array  # How many there are between two groups.
-    affinities: sparse.csr_array
+    starts: Indices
+    neighbours: Indices
+    links: Singles  # How many there are between two groups.
+    affinities: Singles
     sizes: Floats  # The nodes in each group.
     parents: Integers  # By group of the level below: its group on this one.
+
+
+def finest_level(affinities: sparse.csr_array) -> Level:
+    """Return the level on which each node is a group."""
+    rows = affinities.indptr.astype(np.uint32), affinities.indices.astype(np.uint32)
+    links, sizes = np.ones(affinities.nnz, np.float32), np.ones(affinities.shape[0])
+    return Level(*rows, links, affinities.data, sizes, np.empty(0, np.int64))
 
 
 def link_affinities(adjacency: sparse.csr_array) -> sparse.csr_array:
     """Return (1 + 2 × triangles) / √(kk′) for each link, which is large where a link is short."""
     n, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
-    half = adjacency.astype(np.float64)
-    marks = np.full(n, -1)
+    half = adjacency.astype(np.float32)
+    marks = np.full(n, -1, half.indices.dtype)
     for start, stop in chunks("triangles", n, 1 + _LINKS_PER_CALL * n // adjacency.nnz, "node"):
         _count_triangles(half.indptr, half.indices, start, stop, marks, half.data)
     affinities = half + half.T
@@ -37,7 +50,7 @@ def link_affinities(adjacency: sparse.csr_array) -> sparse.csr_array:
 
 @kernel
 def _count_triangles(
-    starts: Integers, neighbours: Integers, first: int, stop: int, marks: Integers, weights: Floats
+    starts: Integers, neighbours: Integers, first: int, stop: int, marks: Integers, weights: Singles
 ) -> None:
     """Weigh each link so that its two directions add up to 1 + 2 × its triangles."""
     for node in range(first, stop):
@@ -53,42 +66,26 @@ def _count_triangles(
 
 
 def coarsen(
-    adjacency: sparse.csr_array,
-    affinities: sparse.csr_array,
-    generator: np.random.Generator,
-    pause: Callable[[], None],
+    finest: Level, generator: np.random.Generator, pause: Callable[[], None]
 ) -> list[Level]:
     """Return the levels of a connected graph, from the nodes up. Each at least halves the last."""
-    levels = [Level(adjacency, affinities, np.ones(adjacency.shape[0]), np.empty(0, np.int64))]
-    while len((level := levels[-1]).sizes) > COARSEST:
-        ties, count = level.affinities, len(level.sizes)
-        visits = generator.permutation(count)
-        parents = _match(ties.indptr, ties.indices, ties.data, level.sizes**-0.5, visits)
-        index = ties.indices.dtype
-        members = (
-            np.ones(count, np.float32),
-            parents.astype(index),
-            np.arange(count + 1, dtype=index),
-        )
-        merged = [_between(matrix, sparse.csr_array(members)) for matrix in (level.links, ties)]
+    levels = [finest]
+    while (count := len((level := levels[-1]).sizes)) > COARSEST:
+        visits = np.arange(count)
+        for start in range(0, count, _SHUFFLED):
+            generator.shuffle(visits[start : start + _SHUFFLED])
+        parents = _match(level, level.sizes**-0.5, visits)
         sizes = np.bincount(parents, level.sizes).astype(np.float64)
-        levels.append(Level(merged[0], merged[1], sizes, parents))
+        starts = np.zeros(len(sizes) + 1, np.uint32)
+        merged = Level(starts, *map(np.empty_like, level[1:4]), sizes, parents)
+        _merge(level, sort_nodes(parents.astype(np.uint32)), merged)
+        levels.append(Level(starts, *(each[: starts[-1]] for each in merged[1:4]), sizes, parents))
         pause()
     return levels
 
 
-def _between(matrix: sparse.csr_array, members: sparse.csr_array) -> sparse.csr_array:
-    """Return the total weight between distinct groups."""
-    merged = members.T.tocsr() @ matrix @ members
-    merged.data[merged.indices == np.repeat(np.arange(merged.shape[0]), np.diff(merged.indptr))] = 0
-    merged.eliminate_zeros()
-    return merged
-
-
 @kernel
-def _match(
-    starts: Integers, neighbours: Integers, affinities: Floats, appeals: Floats, visits: Integers
-) -> Integers:
+def _match(level: Level, appeals: Floats, visits: Integers) -> Integers:
     """Join each node to its closest neighbour. One already taken counts half, but stays open.
 
     Otherwise a hub would take only one of its leaves on each level.
@@ -98,9 +95,9 @@ def _match(
         if parents[node] >= 0:
             continue
         best, partner = -1.0, -1
-        for slot in range(starts[node], starts[node + 1]):
-            other = neighbours[slot]
-            score = affinities[slot] * appeals[other] * (1.0 if parents[other] < 0 else 0.5)
+        for slot in range(level.starts[node], level.starts[node + 1]):
+            other = level.neighbours[slot]
+            score = level.affinities[slot] * appeals[other] * (1.0 if parents[other] < 0 else 0.5)
             if score > best:
                 best, partner = score, other
         if parents[partner] < 0:
@@ -108,3 +105,22 @@ def _match(
             count += 1
         parents[node] = parents[partner]
     return parents
+
+
+@kernel
+def _merge(level: Level, members: Indices, merged: Level) -> None:
+    """Fill in the totals between distinct groups. `members` lists the nodes group by group."""
+    latest, filled = np.full(len(merged.sizes), -1), 0  # By group: the last slot that leads to it.
+    for node in members:
+        group = merged.parents[node]
+        for slot in range(level.starts[node], level.starts[node + 1]):
+            other = merged.parents[level.neighbours[slot]]
+            if other == group:
+                continue
+            if latest[other] < merged.starts[group]:
+                latest[other], merged.neighbours[filled] = filled, other
+                merged.links[filled] = merged.affinities[filled] = 0
+                filled += 1
+            merged.links[latest[other]] += level.links[slot]
+            merged.affinities[latest[other]] += level.affinities[slot]
+        merged.starts[group + 1] = filled

@@ -9,7 +9,7 @@ from qnet._core.types import Floats
 from qnet._numerics.compile import inline, kernel
 from qnet._numerics.intrinsics import Stream, random_below, random_uniform
 from qnet.ensemble.embedding._fit import terms
-from qnet.ensemble.embedding._fit.rings import Rings, list_others, put
+from qnet.ensemble.embedding._fit.rings import Moved, Rings, list_others, put
 from qnet.ensemble.embedding._fit.terms import TICKS_PER_TURN, Indices, Law, Others, Ticks
 
 _HALF_TURN = TICKS_PER_TURN / 2
@@ -26,6 +26,7 @@ class Nodes(NamedTuple):
     neighbours: Indices
     details: Indices  # For `list_others`.
     angles: Ticks
+    strengths: Floats
     steps: Floats  # The typical length of a step, in ticks.
     expected_degrees: Floats  # Before the node moved.
 
@@ -37,12 +38,14 @@ class Sweep(NamedTuple):
     temperature: float  # Of the likelihood: 1 draws from the posterior, and 0 only climbs.
     proposals: int  # For each node. The last is a step, and the others jump beside a neighbour.
     tune: bool  # Whether steps adapt their lengths, which they must not while the chain draws.
+    offers: Floats  # By node: a strength that it may take in place of its own.
+    offer_biases: Floats  # log₂ of the factor by which the offer was favoured over its own.
 
 
 class Workspace(NamedTuple):
     """What one thread keeps to itself."""
 
-    moved: Ticks  # By slot of the rings: the angles, with this thread's moves.
+    moved: Moved
     linked: Others  # The neighbours of the node in hand.
     unlinked: Others
     stream: Stream
@@ -57,20 +60,37 @@ def move_nodes(visits: Indices, nodes: Nodes, rings: Rings, sweep: Sweep, space:
         # For that to cancel, the neighbours go back for now to where the rings' groups have them.
         for index, other in enumerate(neighbours):
             slot = rings.slots[other, 0]
-            put(space.linked, index, space.moved[slot], rings.strengths[slot], 1.0)
+            put(space.linked, index, space.moved.angles[slot], space.moved.strengths[slot], 1.0)
             put(space.unlinked, index, rings.angles[slot], rings.strengths[slot], -1.0)
-            _place(rings, space.moved, other, rings.angles[slot])
+            _place(rings, space.moved, other, rings.angles[slot], rings.strengths[slot])
         slot = rings.slots[node, 0]
         put(space.unlinked, len(neighbours), rings.angles[slot], rings.strengths[slot], -1.0)
         _move(node, len(neighbours), nodes, rings, sweep, space)
-        _place(rings, space.moved, node, nodes.angles[node])
+        _place(rings, space.moved, node, nodes.angles[node], nodes.strengths[node])
         for index, other in enumerate(neighbours):
-            _place(rings, space.moved, other, space.linked.angles[index])
+            _place(
+                rings, space.moved, other, space.linked.angles[index], space.linked.strengths[index]
+            )
 
 
 @inline
-def _place(rings: Rings, moved: Ticks, node: int, angle: int) -> None:
-    moved[rings.slots[node, 0]] = moved[rings.slots[node, 1]] = angle
+def _place(rings: Rings, moved: Moved, node: int, angle: int, strength: Any) -> None:
+    first, second = rings.slots[node, 0], rings.slots[node, 1]
+    moved.angles[first] = moved.angles[second] = angle
+    moved.strengths[first] = moved.strengths[second] = strength
+
+
+@inline
+def _law(beta: float, strength: float, spacing: float) -> Law:
+    power = max(1.0, beta)
+    offset = power * terms.log2(strength) + beta * math.log2(spacing)
+    return Law(np.float32(beta), np.float32(power), np.float32(offset))
+
+
+@inline
+def _allowance(sweep: Sweep, stream: Stream, hastings: Any) -> Any:
+    """Return the greatest rise in cost that is accepted this time."""
+    return sweep.temperature * terms.log2(hastings / (1 - random_uniform(stream)))
 
 
 @inline
@@ -83,9 +103,8 @@ def _move(
     node: int, degree: int, nodes: Nodes, rings: Rings, sweep: Sweep, space: Workspace
 ) -> None:
     moved, linked, unlinked, stream = space
-    spacing, power = TICKS_PER_TURN / len(nodes.angles), max(1.0, sweep.beta)
-    offset = power * terms.log2(unlinked.strengths[degree]) + sweep.beta * math.log2(spacing)
-    law = Law(np.float32(sweep.beta), np.float32(power), np.float32(offset))
+    spacing = TICKS_PER_TURN / len(nodes.angles)
+    law = _law(sweep.beta, nodes.strengths[node], spacing)
     nearest, detail = np.float32(_NEAREST * spacing), np.int64(nodes.details[node])
 
     angle = nodes.angles[node]
@@ -93,6 +112,12 @@ def _move(
     cost, expected = terms.absence_cost(law, angle, unlinked, size)
     cost += terms.link_cost(law, angle, linked, degree)
     nodes.expected_degrees[node] = expected + terms.expected_links(law, angle, linked, degree)
+    if sweep.offers[node] != nodes.strengths[node]:
+        offered = _law(sweep.beta, sweep.offers[node], spacing)
+        trial_cost = terms.absence_cost(offered, angle, unlinked, size)[0]
+        trial_cost += terms.link_cost(offered, angle, linked, degree)
+        if trial_cost + sweep.offer_biases[node] < cost + _allowance(sweep, stream, 1):
+            law, cost, nodes.strengths[node] = offered, trial_cost, sweep.offers[node]
     for left in range(sweep.proposals - 1, -1, -1):
         if left:
             length = nearest * ((1 + _HALF_TURN / nearest) ** random_uniform(stream) - 1)
@@ -102,7 +127,7 @@ def _move(
         else:
             stretch = random_uniform(stream) / (random_uniform(stream) + _STEP_TAIL)
             trial, hastings = _either_way(stream, angle, stretch * nodes.steps[node]), np.float32(1)
-        limit = cost + sweep.temperature * terms.log2(hastings / (1 - random_uniform(stream)))
+        limit = cost + _allowance(sweep, stream, hastings)
         trial_cost = terms.link_cost(law, trial, linked, degree)
         if trial_cost < limit:  # Otherwise the rest, which is positive, need not be summed.
             size = list_others(rings, moved, trial, detail, unlinked, degree + 1)

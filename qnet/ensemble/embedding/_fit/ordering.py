@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from qnet._core.types import Floats, Integers
 from qnet._numerics.intrinsics import new_stream
-from qnet.ensemble.embedding._fit.coarsening import Level, coarsen, link_affinities
+from qnet.ensemble.embedding._fit.coarsening import Level, coarsen, finest_level
 from qnet.ensemble.embedding._fit.shortening import Springs, move_arcs, pull_nodes
 from qnet.ensemble.embedding._fit.terms import TICKS_PER_TURN, Indices, Ticks, sort_nodes, to_ticks
 
@@ -17,6 +18,7 @@ _REACH = 0.3  # Nodes of degrees k and k′ link out to about this times kk′/�
 # On each level, links are first blurred over so many spacings, or median lengths if that is more.
 _FIRST_SPACINGS, _FIRST_LENGTHS, _WIDEST_BLUR = 30, 8, TICKS_PER_TURN / 20
 _LAST_SPACINGS = 2
+_MEASURED_LINKS = 1000  # About so many give the median length.
 _ARC_EFFORT = 25  # In one round of `move_arcs`.
 _COARSEST_ROUNDS = 5  # The last level is small and decides the most, so it gets more rounds.
 _SMALL_COMPONENT = 16  # So few nodes sort themselves out in the chain.
@@ -34,12 +36,14 @@ class Care(NamedTuple):
 class Network:
     """A graph with no isolated node, whose components are numbered one after another.
 
-    `sizes` are theirs, largest first.
+    `sizes` are theirs, largest first. The links are those that have `affinities`.
     """
 
-    def __init__(self, adjacency: sparse.csr_array, sizes: Integers) -> None:
-        self.adjacency, self.sizes = adjacency, sizes
-        self.affinities = link_affinities(adjacency)
+    def __init__(self, affinities: sparse.csr_array, sizes: Integers) -> None:
+        self.affinities, self.sizes = affinities, sizes
+        self.components = np.repeat(np.arange(len(sizes)), sizes)
+        ends = np.cumsum([0, *sizes[: max(1, np.count_nonzero(sizes > _SMALL_COMPONENT))]])
+        self._large = [finest_level(affinities[a:b, a:b]) for a, b in pairwise(ends)]
 
     def order(
         self, care: Care, generator: np.random.Generator, advance: Callable[[float], None]
@@ -51,17 +55,15 @@ class Network:
         """
         stops = np.cumsum(self.sizes)
         ranks, largest = np.arange(stops[-1]), self.sizes[0]
-        for start, stop in zip(stops - self.sizes, stops, strict=True):
-            if start and stop - start <= _SMALL_COMPONENT:
-                break
-            part = slice(start, stop)
-            adjacency = self.adjacency[part, part]
-            levels = coarsen(adjacency, self.affinities[part, part], generator, lambda: advance(0))
-            own = np.argsort(
-                _descend(levels, care, generator, advance, (stop - start) / len(ranks))
-            )
-            ranks[part] = start + (own - 1 - _crossings(adjacency, own).argmin()) % len(own)
-        crossings = np.tile(_crossings(self.adjacency[:largest, :largest], ranks[:largest]), 2)
+        for finest, start, stop in zip(self._large, stops - self.sizes, stops, strict=False):
+            levels = coarsen(finest, generator, lambda: advance(0))
+            order = _descend(levels, care, generator, advance, (stop - start) / len(ranks))
+            if start:
+                order = np.roll(order, -1 - _crossings(finest, ranks_in(order)).argmin())
+            ranks[start:stop] = start + ranks_in(order)
+        if len(self.sizes) == 1:
+            return ranks_in(ranks)
+        crossings = np.tile(_crossings(self._large[0], ranks[:largest]), 2)
         places = ranks.copy()
         for size, stop in zip(self.sizes[1:].tolist(), stops[1:].tolist(), strict=True):
             first = generator.integers(largest)
@@ -74,16 +76,23 @@ class Network:
 
         Moves of single nodes would take very long to push two large components apart.
         """
-        component = np.repeat(np.arange(len(self.sizes)), self.sizes)[order]
+        component = self.components[order]
         before = np.roll(component, 1)
         smaller = self.sizes[np.maximum(component, before)]
         ends = np.cumsum(spacings + (component != before) * _MARGIN * smaller)
         return np.asarray(ends * (math.tau / ends[-1]))
 
 
-def _crossings(adjacency: sparse.csr_array, ranks: Integers) -> Floats:
+def ranks_in(order: Integers | Indices) -> Integers:
+    """Return each node's place in an order."""
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order))
+    return ranks
+
+
+def _crossings(level: Level, ranks: Integers) -> Floats:
     """Return, but for a constant, how many links pass between each rank and the next."""
-    own, others = np.repeat(ranks, np.diff(adjacency.indptr)), ranks[adjacency.indices]
+    own, others = np.repeat(ranks, np.diff(level.starts)), ranks[level.neighbours]
     ahead = 2 * ((others - own) % len(ranks)) - len(ranks)
     return np.cumsum(np.bincount(own, -np.sign(ahead), len(ranks)))
 
@@ -125,9 +134,9 @@ def _spectral_angles(level: Level) -> Ticks:
     count = len(level.sizes)
     if count <= 3:
         return np.arange(count, dtype=np.uint32)
-    matrix = level.affinities.toarray()
+    matrix = sparse.csr_array((level.affinities, level.neighbours, level.starts)).toarray()
     scales = matrix.sum(axis=1) ** -0.5
-    vectors = linalg.eigh(matrix * scales * scales[:, None])[1]
+    vectors = np.linalg.eigh(matrix * scales * scales[:, None])[1]
     return to_ticks(np.arctan2(vectors[:, -3], vectors[:, -2]))
 
 
@@ -139,17 +148,18 @@ def _space_evenly(angles: Ticks, radii: Integers) -> Indices:
 
 
 def _springs(level: Level, *, finest: bool) -> Springs:
-    links = level.links
-    degrees = np.diff(links.indptr)
-    reaches = degrees * math.sqrt(_REACH * TICKS_PER_TURN / links.nnz if finest else 0)
-    indices = links.indptr.astype(np.uint32), links.indices.astype(np.uint32)
-    return Springs(*indices, links.data.astype(np.float32), reaches.astype(np.float32))
+    scale = math.sqrt(_REACH * TICKS_PER_TURN / len(level.links)) if finest else 0
+    reaches = (np.diff(level.starts) * scale).astype(np.float32)
+    return Springs(level.starts, level.neighbours, level.links, reaches)
 
 
 def _blurs(springs: Springs, angles: Ticks, passes: int) -> list[float]:
     """Return falling blurs. The first is wide enough for the typical link to pull freely."""
     spacing = TICKS_PER_TURN / len(angles)
-    turns = angles[springs.neighbours] - np.repeat(angles, np.diff(springs.starts))
+    slots = np.arange(0, springs.starts[-1], 1 + springs.starts[-1] // _MEASURED_LINKS, np.uint32)
+    turns = (
+        angles[springs.neighbours[slots]] - angles[springs.starts[1:].searchsorted(slots, "right")]
+    )
     typical = float(np.median(np.abs(turns.view(np.int32).astype(np.float32))))
     first = min(max(_FIRST_SPACINGS * spacing, _FIRST_LENGTHS * typical), _WIDEST_BLUR)
     exponents = np.arange(math.log2(first), math.log2(_LAST_SPACINGS * spacing), -1 / passes)

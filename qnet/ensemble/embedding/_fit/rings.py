@@ -37,6 +37,17 @@ class Rings(NamedTuple):
     strength_sums: Floats  # Over all the earlier slots.
 
 
+class Moved(NamedTuple):
+    """By slot of the rings: the nodes as they stand, after one thread's moves."""
+
+    angles: Ticks
+    strengths: Singles
+
+    @classmethod
+    def at_start(cls, rings: Rings) -> "Moved":
+        return cls(rings.angles.copy(), rings.strengths.copy())
+
+
 def build_rings(angles: Ticks, strengths: Floats) -> Rings:
     """Return the rings of these nodes."""
     n, order = len(angles), sort_nodes(angles)
@@ -110,7 +121,7 @@ def _put_groups(
 
 @inline
 def list_others(
-    rings: Rings, moved: Ticks, angle: Any, detail: Any, others: Others, size: int
+    rings: Rings, moved: Moved, angle: Any, detail: Any, others: Others, size: int
 ) -> int:
     """Append all the nodes, as seen from `angle`, to a list of `size`, and return its new size.
 
@@ -126,7 +137,7 @@ def list_others(
         centre += rings.starts[ring] + nodes * (centre < half)
         passed = min(2 * detail, half)
         for slot in range(centre - passed, centre + passed):
-            put(others, size, moved[np.uint64(slot)], rings.strengths[np.uint64(slot)], 1.0)
+            put(others, size, moved.angles[np.uint64(slot)], moved.strengths[np.uint64(slot)], 1.0)
             size += 1
         while passed < min(half, 4 * detail * detail):
             group = min(passed * growth >> 16, half - passed)
@@ -137,7 +148,7 @@ def list_others(
             _put_groups(others, size, rings, centre, passed, group, group * _FAR_LEAD >> 16)
             passed, size = passed + group, size + 2
         if nodes & 1:
-            put(others, size, moved[centre + half], rings.strengths[centre + half], 1.0)
+            put(others, size, moved.angles[centre + half], moved.strengths[centre + half], 1.0)
             size += 1
     while size % VECTOR:
         put(others, size, 0, 1.0, 0.0)

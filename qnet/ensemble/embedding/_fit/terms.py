@@ -7,15 +7,15 @@ power = max(1, β) and a node's *strength* is its κ times the square root of μ
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias, cast
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
-import numba
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
 from qnet._core.types import Floats
-from qnet._numerics.compile import F
+from qnet._numerics.compile import inline
 
 Ticks: TypeAlias = NDArray[np.uint32]
 Indices: TypeAlias = NDArray[np.uint32]  # Unsigned, which spares Numba its test for negative ones.
@@ -27,12 +27,7 @@ _LEAST_EXPONENT = np.float32(-60)
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 
 
-def vectorised(function: F) -> F:
-    """Compile as `inline` does, but free to add in any order, which a vectorised sum needs."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    fastmath = {"reassoc", "contract", "nnan", "nsz"}
-    decorate = numba.njit(forceinline=True, error_model="numpy", fastmath=fastmath, **options)
-    return cast(F, decorate(function))
+vectorised = partial(inline, any_order=True)
 
 
 def _series(function: Any) -> tuple[np.float32, ...]:
