@@ -15,6 +15,9 @@ from sympy.physics.quantum.boson import BosonOp
 from sympy.physics.quantum.operatorordering import normal_ordered_form
 
 import qnet
+from qnet._core import scalars
+from qnet._core.scalars import expressions
+from qnet.fock._algebra import packing
 
 c, b = qnet.Fermion("c"), qnet.Boson("b")
 
@@ -45,7 +48,7 @@ def against_sympy(modes, power):
     def cold(job):
         """Both sides remember products of symbols, which a first call has yet to work out."""
         sympy.core.cache.clear_cache()
-        for module in (qnet._core.scalars, qnet.fock._algebra.polynomials):
+        for module in (scalars, expressions, packing):
             for member in vars(module).values():
                 getattr(member, "cache_clear", int)()
         return job()

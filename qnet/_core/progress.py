@@ -1,11 +1,14 @@
 """Progress bars for long work, and a line in the log where no bar can be shown."""
 
+import itertools
 import logging
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _SECONDS_TO_JUDGE = 10  # Before this, a slow start distorts the estimate.
 _SECONDS_WORTH_LOGGING = 120
@@ -69,3 +72,11 @@ def chunks(description: str, total: int, size: int, unit: str = "it") -> Iterato
             stop = min(start + size, total)
             yield start, stop
             bar.update(stop - start)
+
+
+def each(description: str, items: Collection[T], size: int) -> Iterable[T]:
+    """Return the items for a loop in Python, whose progress is updated after every `size`."""
+    if len(items) <= max(size, 1):
+        return items
+    rest, runs = iter(items), chunks(description, len(items), max(size, 1))
+    return (item for start, stop in runs for item in itertools.islice(rest, stop - start))

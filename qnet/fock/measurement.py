@@ -193,8 +193,8 @@ class Measurable(Superposition):
         basis.reserve(16 * basis.dimension)
         self._check_nonzero()
         cut = entanglement.bipartition(self._table, basis.position)
-        rows, signs = np.array([basis.locate(state) for state in cut.kept.states()])[cut.rows].T
-        cut = cut._replace(rows=rows, signs=cut.signs * signs)
+        rows, signs = basis.locate(cut.kept)
+        cut = cut._replace(rows=rows[cut.rows], signs=cut.signs * signs[cut.rows])
         if not exact:
             matrix = cut.coefficients(self._unit_floats(), basis.dimension)
             return (matrix @ matrix.conj().T).toarray()

@@ -1,21 +1,20 @@
 """Operators on fermionic, bosonic and deformed modes."""
 
 import functools
-import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
 from qnet._core import scalars
-from qnet._core.checks import check_count, check_type
+from qnet._core.checks import check_type
 from qnet._core.types import Scalar
 from qnet._core.value import Value
 from qnet.fock import printing
-from qnet.fock._algebra import coverage, equality, functions, polynomials, tracing
+from qnet.fock._algebra import coverage, equality, functions, polynomials
 from qnet.fock._algebra.action import Action
-from qnet.fock._algebra.factors import Factor, displace
+from qnet.fock._algebra.factors import Factor
 from qnet.fock._algebra.functions import NO_FUNCTIONS, Parts
-from qnet.fock._algebra.keys import Families, ModeKey, families_of, merge_families, substituted
+from qnet.fock._algebra.keys import Families, ModeKey, merge_families, substituted
 from qnet.fock._matrices.basis import Basis
 from qnet.fock.families import ModeFamily
 
@@ -171,10 +170,6 @@ class Operator(Value):
         return _operator(functions.power(self._parts, power), self)
 
     def __rpow__(self, base: Scalar) -> "Operator":
-        caller = sys._getframe().f_back
-        if caller and caller.f_code is Fraction.__pow__.__code__:
-            # Older Pythons' Fraction rounds itself before it asks here, so fetch the original.
-            base = caller.f_locals[caller.f_code.co_varnames[0]]
         base = scalars.to_sympy(scalars.as_scalar(base, "the base"))
         return self._composed(lambda x: base**x)
 
@@ -196,7 +191,9 @@ class Operator(Value):
         -------
         Operator
         """
-        return self._composed(functools.partial(tracing.expression_of, function))
+        from qnet.fock._algebra.tracing import expression_of
+
+        return self._composed(functools.partial(expression_of, function))
 
     def _composed(self, formula: Callable[[Scalar], Scalar]) -> "Operator":
         parts = functions.compose(formula, self._parts)
@@ -516,64 +513,3 @@ def anticommutator(left: Operator | Scalar, right: Operator | Scalar) -> Operato
     1
     """
     return Operator(left) * right + Operator(right) * left
-
-
-def number(mode: Operator) -> Operator:
-    """Return the occupation of a mode. It is d†d for fermions and bosons, but not for a flavor.
-
-    Parameters
-    ----------
-    mode : Mode
-
-    Returns
-    -------
-    Operator
-
-    Examples
-    --------
-    >>> import qnet
-    >>> b = qnet.Boson("b")
-    >>> qnet.FockState({b(0): 3}).expect(1 / (qnet.number(b(0)) + 1))
-    Fraction(1, 4)
-    """
-    return number_products([([mode_key(mode)], 1)])
-
-
-def number_products(
-    terms: Iterable[tuple[Iterable[ModeKey], Scalar]],
-    covered: coverage.Coverage | None = None,
-) -> Operator:
-    """Return Σ coefficient × Π n, given the pairs (different modes, coefficient).
-
-    It refuses states with modes beyond those `covered`.
-    """
-    domain = coverage.Domain(covered) if covered else None
-    polynomial = polynomials.collect(
-        (tuple([Factor(key, 0, 1) for key in sorted(keys)]), value) for keys, value in terms
-    )
-    families = families_of((factor.mode for monomial in polynomial for factor in monomial), {})
-    parts = functions.add([(NO_FUNCTIONS, polynomial)])
-    return Operator._trusted(_parts=parts, _families=families, _domain=domain)
-
-
-def projector(mode: Operator, occupation: int) -> Operator:
-    """Return |ν⟩⟨ν|, the projector on one occupation of a mode.
-
-    Parameters
-    ----------
-    mode : Mode
-    occupation : int
-
-    Returns
-    -------
-    Operator
-
-    Examples
-    --------
-    >>> import qnet
-    >>> qnet.projector(qnet.Fermion("c")(0), 0)
-    1 - c†(0) c(0)
-    """
-    key = mode_key(mode)
-    terms = displace(Factor(key, 0, 0, check_count("occupation", occupation)), 0)
-    return _operator(functions.add([(NO_FUNCTIONS, dict(terms))]), mode)

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterable
 from decimal import Context
 from fractions import Fraction
+from numbers import Rational
 from typing import Any
 
 from qnet._core import scalars
@@ -16,6 +17,7 @@ from qnet.fock._algebra.keys import Family, ModeKey
 MAX_TERMS = 12
 MAX_FACTORS = 24
 _MAX_DIGITS = 15
+_LONGEST_INTEGER = 10**4000
 
 Ladders = list[tuple[ModeKey, int]]
 
@@ -60,6 +62,13 @@ def ordered_terms(
     return heapq.nsmallest(len(terms) if limit is None else limit, terms, key=rank)
 
 
+def _too_long(value: Scalar) -> bool:
+    """Tell whether an exact value holds an integer that Python would refuse to write out."""
+    numbers = value.atoms() if scalars.is_symbolic(value) else [value]
+    parts = (n for x in numbers if isinstance(x, Rational) for n in (x.numerator, x.denominator))
+    return any(abs(int(n)) > _LONGEST_INTEGER for n in parts)
+
+
 class _Text:
     dots, bracket, ket, remark = "…", "({})", "|{}⟩", "({} terms)"
     number, projector, weight = "n", "P{}", "φ"
@@ -88,6 +97,8 @@ class _Text:
     def scalar(self, value: Scalar) -> str:
         if type(value) in scalars.INEXACT:
             return f"{value:.6g}" if type(value) is float else self.bracket.format(f"{value:.6g}")
+        if _too_long(value):
+            value = scalars.to_sympy(value).evalf(6)
         if type(value) in (int, Fraction):
             top, bottom = value.as_integer_ratio()
             if max(abs(top), bottom) >= 10**_MAX_DIGITS:

@@ -16,7 +16,7 @@ from qnet.fock._algebra.keys import ModeKey, families_of, merge_families
 from qnet.fock._algebra.polynomials import collect
 from qnet.fock.measurement import Measurable
 from qnet.fock.operators import Cutoff, Operand, Operator, Particles, as_operator, finite_basis
-from qnet.fock.superposition import mapped, read_occupations
+from qnet.fock.superposition import as_column, listed_amplitudes, mapped, read_occupations
 
 if TYPE_CHECKING:
     import qutip
@@ -209,12 +209,10 @@ class FockState(Measurable):
         basis = finite_basis(modes, cutoff, particles)
         basis.require(self._keys, self._families)
         basis.reserve(16)
-        values = mapped(scalars.to_number, self._amplitudes)
-        kind = complex if complex in map(type, values.values()) else float
-        vector = np.zeros(basis.dimension, kind)
-        for state, value in values.items():
-            index, sign = basis.locate(state)
-            vector[index] = sign * value
+        table, amplitudes = self._support()
+        rows, signs = basis.locate(table)
+        vector = np.zeros(basis.dimension, amplitudes.dtype)
+        vector[rows] = signs * amplitudes
         return vector
 
     @staticmethod
@@ -226,14 +224,9 @@ class FockState(Measurable):
         particles: Particles = None,
     ) -> "FockState":
         """Return the state with these amplitudes in the basis of `Operator.to_sparse`."""
-        basis, values = finite_basis(modes, cutoff, particles), np.asarray(vector)
-        if values.shape not in ((basis.dimension,), (basis.dimension, 1)):
-            raise ValueError(f"vector must have {basis.dimension} values, not shape {values.shape}")
-        amplitudes = {}
-        for filling, value in zip(basis.fillings, values.ravel().tolist(), strict=True):
-            if value := scalars.as_scalar(value, "each of vector"):
-                state = basis.state(filling)
-                amplitudes[state] = scalars.times(value, basis.sign(state))
+        basis = finite_basis(modes, cutoff, particles)
+        values = as_column(vector, basis.dimension)
+        amplitudes = action.in_mode_order(listed_amplitudes(basis.table(), values))
         return FockState._trusted(_amplitudes=amplitudes, _families=basis.families)
 
     def to_qutip(

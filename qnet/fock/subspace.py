@@ -15,6 +15,7 @@ from qnet.fock._matrices.table import Table, in_table_order
 from qnet.fock.operators import Mode, Operand, Operator, as_operator, mode_keys
 from qnet.fock.printing import TEXT
 from qnet.fock.states import MAX_STATES, FockState, check_max_states
+from qnet.fock.superposition import as_column, listed_amplitudes
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array, csr_array
@@ -150,15 +151,11 @@ class Subspace(Value):
 
     def state(self, vector: ArrayLike) -> FockState:
         """Return the state with these amplitudes on the basis states. Exact ones stay exact."""
-        values = np.asarray(vector)
-        if values.shape not in ((len(self),), (len(self), 1)):
-            raise ValueError(f"vector must have {len(self)} values, not shape {values.shape}")
+        values = as_column(vector, len(self))
         if values.dtype.kind in "fc" and np.isfinite(values).all():
-            floats = values.ravel().astype(complex if values.dtype.kind == "c" else float)
+            floats = values.astype(complex if values.dtype.kind == "c" else float)
             return FockState._on(self._table, floats, self._families)
-        exact = [scalars.as_scalar(value, "each of vector") for value in values.ravel().tolist()]
-        pairs = zip(self._table.states(), exact, strict=True)
-        amplitudes = {basis: value for basis, value in pairs if value}
+        amplitudes = listed_amplitudes(self._table, values)
         return FockState._trusted(_amplitudes=amplitudes, _families=self._families)
 
     def _matrix(self, name: str, operand: Operand, project: bool) -> "csc_array":

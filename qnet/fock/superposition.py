@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from qnet._core import scalars
 from qnet._core.checks import check_count
@@ -37,6 +37,21 @@ def floats(amplitudes: Amplitudes, scale: Scalar) -> NDArray[Any]:
     """Return the amplitudes times `scale` as an array."""
     values = mapped(lambda x: scalars.to_number(scalars.times(x, scale)), amplitudes)
     return np.array([values.get(state, 0.0) for state in amplitudes])
+
+
+def as_column(vector: ArrayLike, size: int) -> NDArray[Any]:
+    """Check the shape of a user's vector of amplitudes, and return it flat."""
+    values = np.asarray(vector)
+    if values.shape not in ((size,), (size, 1)):
+        raise ValueError(f"vector must have {size} values, not shape {values.shape}")
+    return values.ravel()
+
+
+def listed_amplitudes(table: Table, values: NDArray[Any]) -> Amplitudes:
+    """Check a user's amplitudes on a table's states, and list those that are not 0."""
+    rows = np.flatnonzero(values != 0)
+    pairs = zip(table.take(rows).states(), values[rows].tolist(), strict=True)
+    return {state: x for state, value in pairs if (x := scalars.as_scalar(value, "each of vector"))}
 
 
 def _moved(state: BasisState, moved: Mapping[ModeKey, ModeKey]) -> BasisState:
@@ -177,9 +192,10 @@ class Superposition(Value):
     def _keys(self) -> list[ModeKey]:
         if self._listed:
             return self._table.occupied
-        keys: set[ModeKey] = set()
+        keys: dict[ModeKey, Any] = {}  # A set would lose the order, which makes the sort quick.
         for fermions, oscillators in self._amplitudes:
-            keys.update(fermions, dict(oscillators))
+            keys |= dict.fromkeys(fermions)
+            keys |= oscillators
         return sorted(keys)
 
     @property

@@ -17,7 +17,8 @@ from qnet._core.progress import chunks
 from qnet._core.types import Scalar
 from qnet._core.value import Value
 from qnet.fock._algebra.keys import ModeKey
-from qnet.fock.operators import Operator, number_products
+from qnet.fock.occupations import number_products
+from qnet.fock.operators import Operator
 from qnet.fock.states import FockState, vacuum
 from qnet.growth.models import GrowthModel
 from qnet.quantum.counting import count_histories

@@ -22,7 +22,8 @@ from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock._matrices.table import distinct_rows
 from qnet.fock.families import ModeFamily
 from qnet.fock.measurement import cumulative, draw
-from qnet.fock.operators import Mode, Operator, number_products, projector
+from qnet.fock.occupations import number_products, projector
+from qnet.fock.operators import Mode, Operator
 from qnet.fock.states import FockState
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph

@@ -15,7 +15,8 @@ from qnet.fock._algebra.keys import ModeKey
 from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock.families import ModeFamily
 from qnet.fock.measurement import cumulative, draw
-from qnet.fock.operators import Mode, Operator, number, number_products
+from qnet.fock.occupations import number, number_products
+from qnet.fock.operators import Mode, Operator
 from qnet.fock.printing import TEXT
 from qnet.fock.states import FockState
 from qnet.graph.core import Graph

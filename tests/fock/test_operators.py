@@ -1,3 +1,4 @@
+import functools
 import math
 import pickle
 from fractions import Fraction
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import qnet
 from qnet import Operator, anticommutator, commutator, number, projector, vacuum
+from qnet.fock import gases
 from qnet.fock._algebra import equality, polynomials
 from qnet.testing import coefficients, fock_states, operators
 from qnet.testing.fock import MIXED_MODES
@@ -351,7 +353,98 @@ def test_sympy_answers_as_usual_inside_a_function():
     assert number(b(0)).apply_function(function) == number(b(0)) + 5
 
 
-def test_a_fraction_to_the_power_of_an_operator_is_exact():
+def test_a_rational_to_the_power_of_an_operator_is_exact():
     psi = qnet.FockState({b(0): 2})
-    assert psi.expect(Fraction(1, 3) ** number(b(0))) == Fraction(1, 9)
+    assert psi.expect(sympy.Rational(1, 3) ** number(b(0))) == Fraction(1, 9)
     assert type(psi.expect((1 / 3) ** number(b(0)))) is float
+
+
+class _Bath:
+    def __init__(self):
+        self.betas = [beta]
+
+    def weight(self, x):
+        return sympy.exp(-self.betas[0] * x)
+
+
+def _imports_its_own(x, *, unit=1):
+    from sympy import exp
+
+    return exp(-beta * x) * unit if isinstance(x, sympy.Basic) else math.nan
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        _Bath().weight,
+        _imports_its_own,
+        functools.partial(_imports_its_own, unit=1),
+        lambda x: _imports_its_own(x),
+        lambda x, formula=sympy.exp(-beta * g): formula.subs({g: x}),  # noqa: B008
+        lambda x: 1 / gases.fermi_occupation(-beta * x) - 1,
+    ],
+)
+def test_a_function_may_be_written_in_any_way(function):
+    assert number(b(0)).apply_function(function) == (-beta * number(b(0))).apply_function(sympy.exp)
+
+
+def _swallows_errors(x):
+    try:
+        return {5000: 1}[sympy.floor(x)]
+    except Exception:
+        return 0
+
+
+def _asks_in_a_helper(x):
+    return x * _swallows_errors(x + 1)
+
+
+@pytest.mark.parametrize("function", [_swallows_errors, _asks_in_a_helper])
+def test_a_question_cannot_be_hidden(function):
+    with pytest.raises(TypeError, match="Piecewise"):
+        number(b(0)).apply_function(function)
+
+
+def test_sympy_is_untouched_while_a_function_runs():
+    kinds = (sympy.Basic, sympy.Expr)
+    before, during = [dict(vars(kind)) for kind in kinds], []
+    number(b(0)).apply_function(lambda x: during.append([dict(vars(k)) for k in kinds]) or x)
+    assert during[0] == before
+
+
+@pytest.mark.parametrize("size", [1, 0.5, 1e-9, 1e9j])
+def test_a_long_power_has_the_coefficients_of_wicks_theorem(size):
+    power, x = (size * (b(0) + b(0).dag())) ** 40, b(0)
+    ways = Operator.sum(
+        math.comb(40, 2 * pairs)
+        * math.prod(range(1, 2 * pairs, 2))
+        * math.comb(40 - 2 * pairs, up)
+        * (x.dag() ** up * x ** (40 - 2 * pairs - up))
+        for pairs in range(21)
+        for up in range(41 - 2 * pairs)
+    )
+    for (found, term), (count, same) in zip(power.terms(), ways.terms(), strict=True):
+        assert term == same
+        assert complex(found / (count * sympy.sympify(size) ** 40).expand()) == pytest.approx(1)
+
+
+def test_exact_terms_stay_exact_beside_floats_that_underflow():
+    square = (Operator.sum(g * b(i) for i in range(8)) + 1e-200 * b(9)) ** 2
+    values = {term: value for value, term in square.terms()}
+    assert values[b(0) * b(1)] == 2 * g**2
+    assert float(values[b(9) ** 2] * 10**400) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("flavor", [1, Fraction(2, 3)])
+def test_the_root_of_a_long_ladder_is_reduced_as_by_sympy(flavor):
+    d = qnet.FlavoredOscillator("d", flavor=flavor)(0)
+    psi = d.dag() ** 200 * vacuum()
+    root = sympy.sqrt(sympy.sympify(math.prod(1 + flavor * nu for nu in range(200))))
+    assert psi.amplitude({d: 200}) == root == psi.norm()
+    assert psi.normalized() == qnet.FockState({d: 200})
+
+
+def test_a_huge_exact_amplitude_is_right_and_prints():
+    psi = b(0).dag() ** 5000 * vacuum()
+    assert psi.inner(psi) == math.factorial(5000)
+    assert repr(psi) == "6.50275e+8162 |b(0)^5000⟩"

@@ -269,3 +269,33 @@ def test_a_large_penalty_does_not_hide_a_loss():
 def test_an_endless_range_of_particles_is_refused():
     with pytest.raises(ValueError, match="at most 1,000,000 numbers"):
         qnet.fock_basis([c(0)], particles=range(10**30))
+
+
+@pytest.mark.parametrize(("sites", "penalty"), [(8, 1e12), (8, 1e15), (8, 1e40), (13, 1e15)])
+def test_a_large_penalty_acts_as_a_projector(sites, penalty):
+    hopping, A = ring(c, sites) + 0.01 * number(c(0)), number(c(1))
+    space, start = Subspace(filled(4), closed_under=hopping), FockState({c(i): 1 for i in range(4)})
+    H, empty = hopping + penalty * number(c(5)), 1 - number(c(5))
+    allowed = Subspace(start, closed_under=(cut := empty * hopping * empty))
+    (energies, states), (expected, same) = space.eigenstates(H, 2), allowed.eigenstates(cut, 2)
+    np.testing.assert_allclose(energies, expected, atol=1e-10)
+    assert abs(states[0].inner(same[0])) == pytest.approx(1, abs=1e-10)
+    betas = [0.1, 1, 100, math.inf]
+    means = space.thermal_expectation(A, H, betas)
+    np.testing.assert_allclose(means, allowed.thermal_expectation(A, cut, betas), atol=1e-10)
+
+
+def test_a_small_splitting_counts_beside_a_large_energy():
+    space = Subspace([FockState({c(i): 1}) for i in range(3)])
+    H = 1e-3 * number(c(1)) + 1e10 * number(c(2))
+    means = space.thermal_expectation(number(c(0)), H, [1e3, math.inf])
+    np.testing.assert_allclose(means, [1 / (1 + math.exp(-1)), 1])
+
+
+def test_a_large_constant_moves_no_eigenstate_and_spoils_no_mean():
+    H = ring(c, 5)
+    space = Subspace(filled(1), closed_under=H)
+    assert space.eigenstates(H + 1e15)[1][0].isclose(space.eigenstates(H)[1][0])
+    for constant, beta in [(1e13, 1), (1e13, math.inf), (1e15, 1)]:
+        with pytest.raises(ValueError, match="may be rounding"):
+            space.thermal_expectation(c(0).dag() * c(1), H + constant, beta)

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from qnet._core import scalars
-from qnet._core.progress import chunks
+from qnet._core.progress import each
 from qnet._core.types import Scalar
-from qnet.fock._algebra.factors import Factor, Monomial, element
+from qnet.fock._algebra.factors import Factor, Monomial, ladder_element
 from qnet.fock._algebra.functions import Parts, evaluate
 from qnet.fock._algebra.keys import ModeKey
 from qnet.fock._algebra.polynomials import Terms, collect, reordering_sign
@@ -26,6 +26,8 @@ _Node: TypeAlias = tuple[list[tuple[tuple[ModeKey, ...], "_Term"]], dict[ModeKey
 
 EMPTY: BasisState = ((), ())
 _LEAF_SIZE = 2  # So few terms are checked one by one sooner than through a further branch.
+# Terms × states between two updates of the progress, where a state itself counts as some terms.
+_WORK_PER_LOOK, _STATE_COST = 2**18, 128
 
 
 def basis_state(occupations: Mapping[ModeKey, int]) -> BasisState:
@@ -85,14 +87,13 @@ class _Term:
 
     def value(self, counts: tuple[Any, ...]) -> tuple[Scalar, Scalar]:
         """Return ± the matrix element. `counts` is (whether floats will do, *occupations)."""
-        value, weight = self.coefficient, 1
+        value, weights = self.coefficient, list[Scalar]()
         for factor, count in zip(self.oscillators, counts[1:], strict=True):
-            profile, ladder = element(factor, count or 0)
-            value, weight = scalars.times(value, profile), scalars.times(weight, ladder)
+            profile, rungs = ladder_element(factor, count or 0)
+            value, weights = scalars.times(value, profile), weights + rungs
         inexact = counts[0] or type(value) in scalars.INEXACT
-        if weight != 1:
-            weight = scalars.times(weight, 1.0 if inexact else 1)
-            value = scalars.times(value, scalars.square_root(weight))
+        if value and weights.count(1) < len(weights):
+            value = scalars.times(value, scalars.square_root(*weights, *[1.0] * inexact))
         if inexact and not scalars.has_symbols(value):
             value = scalars.times(value, 1.0)
         pair = self.values[counts] = (value, scalars.times(value, -1))
@@ -210,6 +211,7 @@ class Action:
             (_Index(polynomial.items()), [(f, _Index(f.argument)) for f in functions])
             for functions, polynomial in parts.items()
         ]
+        self.states_per_look = _WORK_PER_LOOK // (sum(map(len, parts.values())) + _STATE_COST)
 
     def images(
         self, state: BasisState, amplitude: Scalar, times: Products
@@ -229,10 +231,6 @@ class Action:
                 yield image, times(factor, value)
 
     def __call__(self, amplitudes: Amplitudes) -> Amplitudes:
-        items, times = list(amplitudes.items()), Products()
-        return collect(
-            term
-            for start, stop in chunks("applying an operator", len(items), 2048, "states")
-            for state, amplitude in items[start:stop]
-            for term in self.images(state, amplitude, times)
-        )
+        times = Products()
+        items = each("applying an operator", amplitudes.items(), self.states_per_look)
+        return collect(term for item in items for term in self.images(*item, times))

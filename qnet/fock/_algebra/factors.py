@@ -12,13 +12,11 @@ linear φ is multiplied out, which makes the form unique.
 """
 
 import functools
-import itertools
 import math
-from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from qnet._core.scalars import reduced, times
+from qnet._core.scalars import product, reduced, times
 from qnet._core.types import Scalar
 from qnet.fock._algebra.keys import Family, ModeKey
 
@@ -40,6 +38,7 @@ Monomial: TypeAlias = tuple[Factor, ...]  # Its factors are multiplied in the or
 Expansion: TypeAlias = list[tuple[Monomial, Scalar]]
 _Shape: TypeAlias = tuple[int, int, int, tuple[int, ...]]  # A factor without its mode.
 _Shapes: TypeAlias = list[tuple[_Shape, Scalar]]
+_IDENTITY: _Shape = (0, 0, NO_LEVEL, ())
 
 
 def bare_profile(degree: int, level: int, lower: Scalar) -> Scalar:
@@ -49,16 +48,12 @@ def bare_profile(degree: int, level: int, lower: Scalar) -> Scalar:
     return math.prod(lower - step for step in range(degree))
 
 
-def _weighted(value: Scalar, family: Family, lower: Scalar, rungs: Iterable[int]) -> Scalar:
-    for rung in rungs if value else ():
-        value = times(value, family._rung(lower + rung))
-    return value
-
-
 def profile(factor: Factor, lower: Scalar) -> Scalar:
     """Return f(lower)."""
     value = bare_profile(factor.degree, factor.level, lower)
-    return _weighted(value, factor.mode.family, lower, factor.rungs)
+    for rung in factor.rungs if value else ():
+        value = times(value, factor.mode.family._rung(lower + rung))
+    return value
 
 
 def span(family: Family, shift: int) -> float:
@@ -66,13 +61,19 @@ def span(family: Family, shift: int) -> float:
     return math.inf if family.levels is None else family.levels - abs(shift)
 
 
-def element(factor: Factor, occupation: int) -> tuple[Scalar, Scalar]:
-    """Return (f, w), where ⟨occupation + shift| factor |occupation⟩ = f √w apart from its sign."""
+def ladder_element(factor: Factor, occupation: int) -> tuple[Scalar, list[Scalar]]:
+    """Return f and the φ of the rungs passed: ⟨occupation + shift| factor |occupation⟩ = ±f √Πφ."""
     family, shift = factor.mode.family, factor.shift
     lower = occupation + min(shift, 0)
     if not 0 <= lower < span(family, shift):
-        return 0, 1
-    return profile(factor, lower), _weighted(1, family, lower, range(abs(shift)))
+        return 0, []
+    return profile(factor, lower), list(map(family._rung, range(lower, lower + abs(shift))))
+
+
+def element(factor: Factor, occupation: int) -> tuple[Scalar, Scalar]:
+    """Return (f, w), where ⟨occupation + shift| factor |occupation⟩ = ±f √w."""
+    value, weights = ladder_element(factor, occupation)
+    return value, product(weights)
 
 
 def is_redundant(factor: Factor) -> bool:
@@ -81,35 +82,65 @@ def is_redundant(factor: Factor) -> bool:
     return bool(factor.rungs) or (bounded and factor.level != NO_LEVEL)
 
 
+def _times_falling(terms: dict[int, Scalar], offset: Scalar, length: int) -> dict[int, Scalar]:
+    """Multiply a sum of falling factorials of n, given by degree, by one of n + offset.
+
+    This is Vandermonde's identity, with n + offset = (n − degree) + (degree + offset).
+    """
+    result: dict[int, Scalar] = {}
+    for degree, value in terms.items():
+        binomial = 1
+        for step in range(length + 1):
+            if not value:
+                break
+            reached = degree + length - step
+            result[reached] = result.get(reached, 0) + binomial * value
+            binomial = binomial * (length - step) // (step + 1)
+            value *= degree + offset - step
+    return result
+
+
 def _expand(
-    family: Family,
-    shift: int,
-    function: Callable[[int], Scalar],
-    polynomial: Callable[[int], Scalar],
-    degree: int,
-    exceptions: Iterable[int],
-    rungs: Iterable[int],
+    family: Family, shift: int, sides: list[tuple[_Shape, int]], retraced: range
 ) -> _Shapes:
-    """Expand `function`, which equals `polynomial` but for `exceptions`, times the `rungs`."""
-    size, rungs = span(family, shift), tuple(sorted(rungs))
-    if span(family, 0) <= SHORT_LADDER:
-        polynomial, degree, exceptions = function, SHORT_LADDER, ()
-    shapes: _Shapes = []
-    # Newton's forward differences are the coefficients of the falling factorials.
-    differences = [polynomial(lower) for lower in range(int(min(degree + 1, size)))]
-    for order in range(len(differences)):
-        weight = Fraction(differences[0], math.factorial(order))
-        shapes.append(((shift, order, NO_LEVEL, rungs), weight))
-        differences = [after - before for before, after in itertools.pairwise(differences)]
-    for lower in sorted(set(exceptions)):
-        if 0 <= lower < size:
-            shapes.append(((shift, 0, lower, rungs), function(lower) - polynomial(lower)))
-    return [(shape, reduced(weight)) for shape, weight in shapes if weight]
+    """Return the product of profiles, each at n + its offset, and of φ(n + each `retraced`)."""
+    size = span(family, shift)
+    rungs = [rung + offset for shape, offset in sides for rung in shape[3]]
+    terms: dict[int, Scalar] = {0: 1}
+    off_ladder: list[int] = []  # Where φ is 0, though the line 1 + sν is not
+    if not family.is_linear:
+        rungs += retraced
+    elif retraced:
+        if slope := reduced(family.slope):
+            top = reduced(Fraction(slope.denominator, slope.numerator)) + retraced[-1]
+            terms = _times_falling({0: slope ** len(retraced)}, top, len(retraced))
+        off_ladder += range(-retraced.start)
+        if family.levels is not None:
+            off_ladder += range(max(family.levels - retraced.stop, 0), int(size))
+    for shape, offset in sides:
+        terms = _times_falling(terms, offset, shape[1]) if shape[1] else terms
+
+    def polynomial(lower: int) -> Scalar:
+        return sum([value * math.perm(lower, degree) for degree, value in terms.items()])
+
+    if levels := {shape[2] - offset for shape, offset in sides if shape[2] != NO_LEVEL}:
+        kept = [n for n in levels if len(levels) == 1 and 0 <= n < size and n not in off_ladder]
+        projectors, terms = {n: polynomial(n) for n in kept}, {}
+    else:
+        projectors = {n: -polynomial(n) for n in off_ladder if n < size}
+    while projectors and span(family, 0) <= SHORT_LADDER:
+        level, value = projectors.popitem()
+        for degree in range(level, int(size)):
+            weight = Fraction((-1) ** (degree - level), math.factorial(degree))
+            terms[degree] = terms.get(degree, 0) + value * math.comb(degree, level) * weight
+    listed = tuple(sorted(rungs))
+    shapes = [((shift, k, NO_LEVEL, listed), x) for k, x in terms.items() if k < size]
+    shapes += [((shift, 0, level, listed), x) for level, x in projectors.items()]
+    return [(shape, reduced(value)) for shape, value in shapes if value]
 
 
 def _on(mode: ModeKey, shapes: _Shapes) -> Expansion:
-    identity = (0, 0, NO_LEVEL, ())
-    return [((Factor(mode, *shape),) * (shape != identity), weight) for shape, weight in shapes]
+    return [((Factor(mode, *shape),) * (shape != _IDENTITY), weight) for shape, weight in shapes]
 
 
 @functools.lru_cache(maxsize=2**12)
@@ -118,29 +149,8 @@ def _multiply_shapes(family: Family, left: _Shape, right: _Shape) -> _Shapes:
     # The occupation goes from start to turn to end. All are counted from the lower end.
     start, end = max(-shift, 0), max(shift, 0)
     turn = start + right[0]
-    sides = ((left, min(turn, end)), (right, min(start, turn)))
-    retraced = range(turn, 0) if turn < 0 else range(abs(shift), turn)
-    kept = [rung + offset for shape, offset in sides for rung in shape[3]]
-    if not family.is_linear:
-        kept, retraced = [*kept, *retraced], range(0)
-
-    def polynomial(lower: int) -> Scalar:
-        profiles = (bare_profile(*shape[1:3], lower + offset) for shape, offset in sides)
-        return math.prod(profiles) * math.prod(1 + family.slope * (lower + i) for i in retraced)
-
-    def function(lower: int) -> Scalar:
-        # φ is 0 beyond the ends of the ladder, where the line 1 + sν is not.
-        beyond = retraced and not 0 <= lower + turn < span(family, 0)
-        return 0 if beyond else polynomial(lower)
-
-    projected = [shape[2] - offset for shape, offset in sides if shape[2] != NO_LEVEL]
-    if projected:
-        return _expand(family, shift, function, lambda _: 0, 0, projected, kept)
-    near_ends = list(range(len(retraced)))
-    if family.levels is not None:
-        near_ends += [family.levels - abs(shift) - 1 - step for step in near_ends]
-    degree = left[1] + right[1] + len(retraced)
-    return _expand(family, shift, function, polynomial, degree, near_ends, kept)
+    sides = [(left, min(turn, end)), (right, min(start, turn))]
+    return _expand(family, shift, sides, range(turn, 0) if turn < 0 else range(abs(shift), turn))
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -152,19 +162,7 @@ def multiply_factors(left: Factor, right: Factor, mode_id: int) -> Expansion:
     return _on(left.mode, _multiply_shapes(left.mode.family, left[1:], right[1:]))
 
 
-def move(factor: Factor, to: ModeKey) -> Expansion:
-    """Return the same factor on another mode, whose ladder may be shorter."""
-    return _on(to, _multiply_shapes(to.family, factor[1:], (0, 0, NO_LEVEL, ())))
-
-
 def displace(factor: Factor, by: int) -> Expansion:
-    """Return f(n + by) for a factor f(n) that has no shift."""
-    mode, _, degree, level, rungs = factor
-    moved = [rung + by for rung in rungs]
-
-    def function(lower: int) -> Scalar:
-        return bare_profile(degree, level, lower + by)
-
-    if level == NO_LEVEL:
-        return _on(mode, _expand(mode.family, 0, function, function, degree, (), moved))
-    return _on(mode, _expand(mode.family, 0, function, lambda _: 0, 0, [level - by], moved))
+    """Return the factor with the profile f(n + by), on as much of the ladder as its mode has."""
+    family = factor.mode.family
+    return _on(factor.mode, _expand(family, factor.shift, [(factor[1:], by)], range(0)))

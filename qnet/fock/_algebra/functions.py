@@ -7,16 +7,16 @@ f(n) d† = d† f(n + 1).
 
 import contextlib
 import functools
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from qnet._core import scalars
+from qnet._core.progress import each
 from qnet._core.types import Scalar
 from qnet.fock._algebra import polynomials
-from qnet.fock._algebra.factors import Expansion, Factor, Monomial, displace, move, profile, span
+from qnet.fock._algebra.factors import Expansion, Factor, Monomial, displace, profile, span
 from qnet.fock._algebra.keys import ModeKey
 from qnet.fock._algebra.polynomials import Polynomial, Shifts, Terms, collect
 
@@ -33,6 +33,7 @@ Functions: TypeAlias = frozenset[Function]
 Parts: TypeAlias = dict[Functions, Polynomial]
 Rule: TypeAlias = Callable[[Terms], Polynomial]
 NO_FUNCTIONS: Functions = frozenset()
+_PARTS_PER_LOOK = 4  # Between two updates of the progress
 
 
 def _variable_for(argument: Polynomial) -> Scalar:
@@ -166,7 +167,7 @@ def _displaced(function: Function, shifts: Shifts) -> Function:
 
 def function_factors(*groups: Functions) -> list[Factor]:
     """Return the factors in the arguments of these functions."""
-    return [f for group in groups for each in group for term, _ in each.argument for f in term]
+    return [f for group in groups for item in group for term, _ in item.argument for f in term]
 
 
 def _moved_right(
@@ -188,7 +189,7 @@ def _moved_right(
 def multiply(left: Parts, right: Parts) -> Parts:
     return add(
         attach(polynomials.multiply(first, piece), [*moved, *right_functions])
-        for left_functions, first in left.items()
+        for left_functions, first in each("multiplying", left.items(), _PARTS_PER_LOOK)
         for right_functions, second in right.items()
         for moved, piece in _moved_right(left_functions, second)
     )
@@ -200,8 +201,11 @@ def power(parts: Parts, exponent: int) -> Parts:
     if sum(map(len, parts.values())) <= 1:  # Squaring a long sum would cost more.
         return multiply(power(multiply(parts, parts), exponent // 2), power(parts, exponent % 2))
     if any(parts):
-        return functools.reduce(multiply, itertools.repeat(parts, exponent))
-    return add([(NO_FUNCTIONS, polynomials.power(parts[NO_FUNCTIONS], exponent))])
+        return functools.reduce(
+            multiply, each("taking a power", [parts] * exponent, _PARTS_PER_LOOK)
+        )
+    base = parts[NO_FUNCTIONS]
+    return add([(NO_FUNCTIONS, polynomials.multiply(base, base, exponent - 1))])
 
 
 def commutator(left: Parts, right: Parts) -> Parts:
@@ -237,10 +241,13 @@ def rewritten(
 def substitute(parts: Parts, values: Any, moved: Mapping[ModeKey, ModeKey]) -> Parts:
     """Replace symbols, and the modes in `moved` by their like in the family that results."""
 
+    def move(factor: Factor) -> Expansion:
+        return displace(factor._replace(mode=moved[factor.mode]), 0)
+
     def rule(terms: Terms) -> Polynomial:
         polynomial = collect((key, scalars.substitute(value, values)) for key, value in terms)
         for mode in moved.keys() & {factor.mode for key in polynomial for factor in key}:
-            polynomial = _rewrite(polynomial.items(), mode, functools.partial(move, to=moved[mode]))
+            polynomial = _rewrite(polynomial.items(), mode, move)
         return polynomial
 
     return rewritten(parts, rule, rule, lambda x: x.subs(values, simultaneous=True))

@@ -1,27 +1,25 @@
 """Finite bases: the states of chosen modes, with cutoffs and fixed particle numbers."""
 
-import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qnet._core.checks import check_count
 from qnet._core.memory import check_memory
 from qnet._core.scalars import HUGE
 from qnet._core.types import Integers
-from qnet.fock._algebra.action import BasisState, basis_state, occupations_of
+from qnet.fock._algebra.action import BasisState, basis_state
 from qnet.fock._algebra.keys import Families, ModeKey, families_of, merge_families
 from qnet.fock._algebra.polynomials import reordering_sign
-from qnet.fock._matrices.table import Table
+from qnet.fock._matrices.table import Table, ranges, run_sums
 from qnet.fock.printing import TEXT
 
 ADVICE = "list fewer modes, lower the cutoff or fix the number of particles"
 _BYTES_PER_LISTED_STATE = 400
-_BYTES_PER_COUNT = 200
+_BYTES_PER_COUNT = 64
 _MAX_TOTALS = 10**6
 _DILUTE_FROM_MODES = 64  # With so many, a fixed particle number leaves most of them empty.
 
@@ -61,9 +59,11 @@ def _sectors(keys: list[ModeKey], particles: Totals) -> list[Sector]:
     return sectors
 
 
-def _can_complete(held: Integers, room: int, allowed: list[int]) -> NDArray[np.bool_]:
-    """Tell whether adding up to `room` particles can give an allowed total."""
-    return np.searchsorted(allowed, held) < np.searchsorted(allowed, held + room, side="right")
+def _windows(allowed: list[int], room: int) -> tuple[Integers, Integers]:
+    """Return the ranges (starts, stops) of counts that up to `room` more make an allowed total."""
+    totals = np.array(allowed)
+    last = np.append(totals[1:] - totals[:-1] > room + 1, True)
+    return totals[np.roll(last, 1)] - room, totals[last] + 1
 
 
 class Basis:
@@ -108,14 +108,16 @@ class Basis:
         """Return the number of different occupations that a run of the modes can have."""
         count = math.prod(self.levels[place] for place in self.free if place in run)
         for positions, allowed in self.sectors:
-            ways = [1] + [0] * allowed[-1]  # To hold 0, 1, … particles inside the run.
-            for size in (self.levels[place] for place in positions if place in run):
-                sums = list(itertools.accumulate(ways))
-                ways = [x - (sums[k - size] if k >= size else 0) for k, x in enumerate(sums)]
+            sizes = [self.levels[place] for place in positions if place in run]
+            # The ways to hold 0, 1, … particles inside the run
+            ways = np.zeros(allowed[-1] + 1, int if sum(map(math.log2, sizes)) < 62 else object)
+            ways[0] = 1
+            for size in sizes:
+                ways = ways.cumsum()
+                ways[size:] -= ways[:-size].copy()
             room = sum(self.levels[place] - 1 for place in positions if place not in run)
-            count *= sum(
-                itertools.compress(ways, _can_complete(np.arange(len(ways)), room, allowed))
-            )
+            windows = zip(*_windows(allowed, room), strict=True)
+            count *= sum(int(ways[max(start, 0) : stop].sum()) for start, stop in windows)
         return count
 
     def reserve(self, size: int) -> None:
@@ -147,9 +149,8 @@ class Basis:
                 for count in range(least, min(left + 1, self.levels[place])):
                     pending.append(((*filled, (place, count)), index + 1, left - count))
 
-    @functools.cached_property
     def fillings(self) -> list[Filling]:
-        """The states, each at a cost that depends on what it occupies."""
+        """List the states, each at a cost that depends on what it occupies."""
         self.reserve(_BYTES_PER_LISTED_STATE)
         choices: list[Iterable[Filling]] = [self._fillings(*sector) for sector in self.sectors]
         for place in self.free:
@@ -157,38 +158,32 @@ class Basis:
         states = (tuple(sorted(itertools.chain(*parts))) for parts in itertools.product(*choices))
         return sorted(states, key=lambda state: [(-place, count) for place, count in state])
 
-    def state(self, filling: Filling) -> BasisState:
-        return basis_state({self.keys[place]: count for place, count in filling})
-
     def places(self) -> Places:
         """Return every state with its index and its `sign`."""
-        states = map(self.state, self.fillings)
+        states = (basis_state({self.keys[p]: n for p, n in filling}) for filling in self.fillings())
         return {state: (index, self.sign(state)) for index, state in enumerate(states)}
 
     def sign(self, state: BasisState) -> int:
         """Return the sign between the canonical order of the fermions and this basis's order."""
         return reordering_sign([self.position[key] for key in state[0]])
 
-    @functools.cached_property
-    def _ranks(self) -> dict[Filling, int]:
-        return {filling: rank for rank, filling in enumerate(self.fillings)}
-
-    @functools.cached_property
-    def _strides(self) -> list[int]:
-        return [*itertools.accumulate(self.levels[:0:-1], int.__mul__, initial=1)][::-1]
-
-    def locate(self, state: BasisState) -> tuple[int, int]:
-        """Return the index of a state of these modes, and its `sign`."""
-        filling = [(self.position[key], count) for key, count in occupations_of(state).items()]
-        if any(count >= self.levels[place] for place, count in filling):
-            index = None
-        elif self.sectors:
-            index = self._ranks.get(tuple(sorted(filling)))
+    def locate(self, table: Table) -> tuple[Integers, Integers]:
+        """Return the index of each of a table's states of these modes, and its `sign`."""
+        if self.sectors:
+            rows = self.table().find(table)
         else:
-            index = sum(self._strides[place] * count for place, count in filling)
-        if index is None:
-            raise ValueError(f"the cutoff or particles leaves out {TEXT.state({state: 1})}")
-        return index, self.sign(state)
+            places = np.array([self.position.get(key, 0) for key in table.keys], int)[table.modes]
+            strides = np.cumprod([1, *self.levels[:0:-1]])[::-1]
+            too_high = table.counts >= np.array(self.levels, int)[places]
+            rows = run_sums(strides[places] * table.counts, table.starts)
+            rows[run_sums(too_high.astype(int), table.starts) > 0] = -1
+        if (rows < 0).any():
+            missing = TEXT.state({table.state(rows.argmin()): 1})
+            raise ValueError(f"the cutoff or particles leaves out {missing}")
+        fermions = [key for key in self.keys if key.fermionic]
+        if fermions == sorted(fermions):
+            return rows, np.ones(len(rows), int)
+        return rows, np.array(list(map(self.sign, table.states())), int)
 
     def to_qutip(self, array: Any) -> Any:
         """Wrap a matrix or a vector. With no fixed particle number, each mode is a subsystem."""
@@ -201,21 +196,27 @@ class Basis:
         """Return, in order, the occupations that the modes from `start` to `stop` can have."""
         table = np.zeros((1, 0), dtype=np.int64)
         for place in range(start, stop):
-            size = self.levels[place]
-            counts = np.tile(np.arange(size), len(table))
-            table = np.column_stack([table.repeat(size, axis=0), counts])
-            for positions, allowed in self.sectors:
-                held = table[:, [p - start for p in positions if start <= p <= place]].sum(axis=1)
-                room = sum(self.levels[p] - 1 for p in positions if not start <= p <= place)
-                table = table[_can_complete(held, room, allowed)]
+            # A mode in no sector is like a sector of its own, with any total.
+            own = (sector for sector in self.sectors if place in sector[0])
+            positions, allowed = next(own, ([place], None))
+            size, held = (
+                self.levels[place],
+                table[:, [p - start for p in positions if start <= p < place]],
+            )
+            room = sum(self.levels[p] - 1 for p in positions if not start <= p <= place)
+            window = _windows(allowed, room) if allowed else ([0], [size])
+            firsts, stops = (np.clip(x - held.sum(axis=1, keepdims=True), 0, size) for x in window)
+            counts = ranges(firsts.ravel(), (stops - firsts).ravel())[1]
+            table = np.column_stack([table.repeat((stops - firsts).sum(axis=1), axis=0), counts])
         return table
 
     def table(self) -> Table:
         """Return the states, with their fermions in the order of this basis."""
         order = np.argsort([not key.fermionic for key in self.keys], kind="stable")
         if self.sectors and len(self.keys) >= _DILUTE_FROM_MODES:
-            states = np.repeat(np.arange(self.dimension), list(map(len, self.fillings)))
-            pairs = np.array([pair for each in self.fillings for pair in each], np.int64)
+            fillings = self.fillings()
+            states = np.repeat(np.arange(self.dimension), list(map(len, fillings)))
+            pairs = np.fromiter((x for each in fillings for pair in each for x in pair), np.int64)
             places, counts = pairs.reshape(-1, 2).T
             modes = np.argsort(order)[places]
             items = np.lexsort([modes, states])

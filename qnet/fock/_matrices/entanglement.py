@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from qnet._core import scalars
 from qnet._core.memory import check_memory
 from qnet._core.types import Floats, Integers, Scalar
+from qnet._numerics.dense import factorise
 from qnet.fock._algebra.keys import ModeKey
 from qnet.fock._algebra.polynomials import collect
 from qnet.fock._matrices.table import Table, distinct_rows
@@ -68,8 +69,8 @@ def schmidt_weights(matrix: sparse.csr_array) -> Floats:
         block = block if height <= width else block.T
         check_memory("the entanglement of these modes", 48 * min(height, width) ** 2)
         if block.nnz > _DENSE_FROM * height * width:
-            weights.append(np.linalg.svd(block.toarray(), compute_uv=False) ** 2)
+            weights.append(factorise(np.linalg.svdvals, block.toarray()) ** 2)
         else:
-            weights.append(np.linalg.eigvalsh((block @ block.conj().T).toarray()))
+            weights.append(factorise(np.linalg.eigvalsh, (block @ block.conj().T).toarray()))
     spectrum = np.concatenate(weights)
     return np.sort(spectrum[spectrum > 0])[::-1]

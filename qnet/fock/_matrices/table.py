@@ -42,11 +42,15 @@ def offsets(lengths: Any) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def ranges(firsts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
+    """Return the offsets of some ranges of integers laid end to end, and those integers."""
+    packed = offsets(lengths)
+    return packed, np.arange(packed[-1]) + np.repeat(firsts - packed[:-1], lengths)
+
+
 def spans(starts: Integers, chosen: Integers) -> tuple[Integers, Integers]:
     """Return the offsets of the chosen runs laid end to end, and where each item comes from."""
-    lengths = starts[chosen + 1] - starts[chosen]
-    packed = offsets(lengths)
-    return packed, np.arange(packed[-1]) + np.repeat(starts[chosen] - packed[:-1], lengths)
+    return ranges(starts[chosen], starts[chosen + 1] - starts[chosen])
 
 
 def run_sums(values: NDArray[Any], starts: Integers) -> NDArray[Any]:

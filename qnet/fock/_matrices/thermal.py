@@ -11,10 +11,9 @@ from qnet._core.progress import chunks
 from qnet._core.types import Floats
 from qnet.fock._matrices.spectral import (
     DENSE_LIMIT,
-    ROUNDING,
     Matrix,
     energy_bounds,
-    full_spectrum,
+    energy_scales,
     is_hermitian,
     lowest,
 )
@@ -23,6 +22,9 @@ _NEGLIGIBLE = 36  # A weight of e^−36 beside 1 is rounding.
 _FIRST_LEVELS = 4  # Eigenstates of a large matrix that are found at first.
 _COLDEST_EXPANSION = 10**4  # Of β × the width of the spectrum. It takes 600 polynomials.
 _BLOCK = 32  # Basis states whose terms of a trace are worked out together.
+# Of the elements that act in a state: a gap below the first is rounding, one above the second real.
+_ROUNDING, _RESOLVED = 1e-14, 1e-12
+_DOUBT = 1e-4  # The most by which a gap that is not resolved may change an exponent
 
 
 class ThermalStates:
@@ -30,31 +32,48 @@ class ThermalStates:
 
     def __init__(self, matrix: Matrix) -> None:
         self.matrix, self.size = matrix, matrix.shape[0]
-        low, self.high = energy_bounds(matrix)
-        self.rounding = ROUNDING * max(-low, self.high)
-        if self.size <= DENSE_LIMIT:
-            self.energies, self.vectors = full_spectrum(matrix)
-        else:
-            self.energies, self.vectors = lowest(matrix, _FIRST_LEVELS)
+        self.high = energy_bounds(matrix)[1]
+        self._find(self.size if self.size <= DENSE_LIMIT else _FIRST_LEVELS)
+
+    def _find(self, count: int) -> None:
+        self.vectors = lowest(self.matrix, count)[1]
+        # Unlike the solver's own energies, these are as good as the elements that act in a state.
+        rows = np.ascontiguousarray(self.vectors.T)
+        products = rows.conj() * np.ascontiguousarray((self.matrix @ self.vectors).T)
+        energies = products.real.sum(axis=1) / (abs(rows) ** 2).sum(axis=1)
+        scales = energy_scales(self.matrix, self.vectors)
+        self.low, self.scales = energies.min(), np.maximum(scales, scales[0])
+        self.gaps = np.where(energies - self.low > _ROUNDING * self.scales, energies - self.low, 0)
 
     def _exponents(self, betas: Floats) -> Floats:
         """Return β (E − E₀) for each β and each known eigenstate."""
-        gaps = self.energies - self.energies[0]
-        excited, exponents = gaps > self.rounding, np.zeros((len(betas), len(gaps)))
-        with np.errstate(over="ignore"):
-            exponents[:, excited] = np.outer(betas, gaps[excited])
-        return exponents
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.where(self.gaps > 0, np.outer(betas, self.gaps), 0)
+
+    def _check_resolved(self, beta: float) -> None:
+        """Refuse a β at which it matters if the lowest levels differ, where floats cannot tell."""
+        close = self.gaps <= _RESOLVED * self.scales
+        least = 0 if beta == math.inf else _ROUNDING * self.scales[0]
+        doubt = float(self.gaps[close].max(initial=least))
+        if close.sum() > 1 and doubt and beta * doubt > _DOUBT:
+            raise ValueError(
+                f"at beta={beta:g} it matters if the lowest levels differ, but they lie within "
+                f"{doubt:.1g}, which may be rounding; take any large constant off the hamiltonian"
+                + ", or use beta=inf for the mean over one level"
+                * (beta < math.inf)
+            )
 
     def _need_more(self, betas: Floats) -> NDArray[np.bool_]:
         """Tell for each β whether the eigenstates that are not known may have any weight."""
-        unknown = self.size - len(self.energies)
+        unknown = self.size - len(self.gaps)
         return self._exponents(betas)[:, -1] < (unknown and _NEGLIGIBLE + math.log(unknown))
 
     def means(self, observable: Matrix, betas: Floats) -> NDArray[Any]:
-        width = max(self.high - self.energies[0], self.rounding) or 1
+        width = max(self.high - self.low, _ROUNDING * self.scales[0]) or 1
         while self._need_more(betas[betas > _COLDEST_EXPANSION / width]).any():
-            count = min(2 * len(self.energies), self.size)
-            self.energies, self.vectors = lowest(self.matrix, count)
+            self._find(min(2 * len(self.gaps), self.size))
+        for beta in betas.tolist():
+            self._check_resolved(beta)
         weights = np.exp(-self._exponents(betas))
         each = np.einsum("ij,ij->j", self.vectors.conj(), observable @ self.vectors)
         result: NDArray[Any] = weights @ each / weights.sum(axis=1)
@@ -64,7 +83,7 @@ class ThermalStates:
 
     def _by_traces(self, observable: Matrix, betas: Floats) -> NDArray[Any]:
         """Expand e^(−βH) in Chebyshev polynomials, and take their traces state by state."""
-        low = self.energies[0] - self.rounding
+        low = self.low - _RESOLVED * self.scales[0]
         radius = (self.high - low) / 2 or 1.0
         # The coefficient of order k is about e^(−k²/2z), for z = β × radius.
         order = math.ceil(math.sqrt(2 * _NEGLIGIBLE * betas.max() * radius)) + 12

@@ -8,7 +8,7 @@ from qnet._core.scalars import as_scalar
 from qnet.fock._algebra.action import in_mode_order
 from qnet.fock._algebra.keys import Families
 from qnet.fock._matrices.table import MAX_OCCUPATION, Table, distinct_rows, in_table_order
-from qnet.fock.gases import BoseGas, FermiGas
+from qnet.fock.grand_canonical import BoseGas, FermiGas
 from qnet.fock.states import FockState
 from qnet.fock.subspace import Subspace
 from qnet.storage.kind import (

@@ -159,3 +159,14 @@ def test_a_function_of_an_exact_argument_is_not_rounded_in_a_large_basis():
     modes = [qnet.Boson("b")(0), *map(qnet.Fermion("c"), range(8))]
     steps = (qnet.number(modes[0]) / 100).apply_function(lambda x: sympy.floor(100 * x))
     assert steps.to_sparse(modes, cutoff=60).diagonal()[::256].tolist() == list(range(60))
+
+
+@pytest.mark.parametrize("particles", [100_000, [3, 100_000]])
+def test_two_bosons_hold_many_particles(particles):
+    modes = [b(0), b(1)]
+    table = qnet.fock_basis(modes, particles=particles)
+    assert len(table) == sum(np.atleast_1d(particles) + 1)
+    assert np.isin(table.sum(axis=1), particles).all()
+    vector = FockState({b(0): 99_999, b(1): 1}).to_vector(modes, particles=particles)
+    image = (b(0).dag() * b(1)).to_sparse(modes, particles=particles) @ vector
+    assert image[-1] == pytest.approx(math.sqrt(100_000)) == image.sum()

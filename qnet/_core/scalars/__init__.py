@@ -7,23 +7,32 @@ limit. SymPy is loaded only when a result needs it.
 
 import cmath
 import functools
-import itertools
+import importlib
 import math
 import numbers
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
 from qnet._core.checks import check_real
+from qnet._core.progress import each
+from qnet._core.scalars.roots import exponents
 from qnet._core.types import Scalar
 
 INEXACT = (float, complex)
 NATIVE = (int, float, complex, Fraction)
 TINY, HUGE = 1e-300, 1e300  # Between these, a float keeps all its digits through a sum.
 MAX_EXPONENT = 700  # A float holds e^x with all its digits up to this size of x.
+_FACTORS_PER_LOOK = 2**12  # Between two updates of the progress
 
 _remember = functools.lru_cache(maxsize=2**16, typed=True)
+
+
+@functools.cache
+def _expressions() -> Any:
+    """Return the module that works on SymPy's expressions, which is loaded only for those."""
+    return importlib.import_module("qnet._core.scalars.expressions")
 
 
 def is_symbolic(value: Any) -> bool:
@@ -104,12 +113,8 @@ def as_scalar(value: Any, name: str = "a coefficient") -> Scalar:
     if not is_scalar(value):
         raise TypeError(f"{name} must be a number or a SymPy expression, not {value!r:.60}")
     if is_symbolic(value):
-        import sympy
-
-        # SymPy moves infinities to the top, and `is_finite` is slow on a long expression.
-        terms = map(sympy.Mul.make_args, sympy.Add.make_args(value))
-        if {sympy.oo, -sympy.oo, sympy.zoo, sympy.nan}.isdisjoint(itertools.chain(*terms)):
-            return _settle(_distribute(value))
+        if _expressions().is_finite(value):
+            return settled(_expressions().distribute(value))
     elif isinstance(value, numbers.Rational):
         return reduced(Fraction(int(value.numerator), int(value.denominator)))
     elif cmath.isfinite(value):
@@ -142,8 +147,10 @@ def to_number(value: Scalar) -> float | complex:
     return number if number.imag else number.real
 
 
-def _settle(value: Scalar) -> Scalar:
+def settled(value: Scalar) -> Scalar:
     """Turn a SymPy expression into a Python number, if that loses nothing."""
+    if type(value) in NATIVE:
+        return value
     if value.is_Rational:
         return int(value.p) if value.q == 1 else Fraction(int(value.p), int(value.q))
     lead = value.args[0] if value.is_Add or value.is_Mul else value
@@ -154,109 +161,9 @@ def _settle(value: Scalar) -> Scalar:
     return value
 
 
-def _distribute(value: Scalar) -> Scalar:
-    """Multiply out sums. Unlike `sympy.expand`, leave denominators and roots as they are."""
-    if value.is_Add:
-        return value.func(*map(_distribute, value.args))
-    factors = value.args if value.is_Mul else (value,)
-    sums = [factor for factor in factors if _is_power_of_sum(factor)]
-    if not sums:
-        return value
-    result = to_sympy(math.prod(factor for factor in factors if factor not in sums))
-    for factor in sums:
-        base, exponent = factor.as_base_exp()
-        for _ in range(exponent):
-            result = _multiply_out(result, _distribute(base))
-    return result
-
-
-def _is_power_of_sum(factor: Scalar) -> bool:
-    if factor.is_Pow:
-        return bool(factor.base.is_Add and factor.exp.is_Integer and factor.exp.p > 0)
-    return bool(factor.is_Add)
-
-
-def _multiply_out(left: Scalar, right: Scalar) -> Scalar:
-    import sympy
-
-    if not (left.is_Add or right.is_Add):
-        return _distribute(left * right)
-    terms = sympy.Add.make_args
-    return sympy.Add(*[_distribute(a * b) for a in terms(left) for b in terms(right)])
-
-
-@_remember
-def _surd(value: Scalar) -> tuple[Fraction, int] | None:
-    """Return (q, k) if the value is q √k, for a rational q and a whole k."""
-    if type(value) in NATIVE:
-        return None if type(value) in INEXACT else (Fraction(value), 1)
-    factor, root = value.as_coeff_Mul(rational=True)
-    if root.is_Pow and root.base.is_Integer and root.exp == Fraction(1, 2):
-        return Fraction(int(factor.p), int(factor.q)), int(root.base.p)
-    return None
-
-
-def _scaled(product: Scalar, factor: Fraction) -> Scalar:
-    """Put a rational factor before a product that has none, which leaves nothing to simplify."""
-    import sympy
-
-    if factor == 1:
-        return product
-    rational = sympy.Rational(factor.numerator, factor.denominator)
-    return sympy.Mul(rational, *sympy.Mul.make_args(product), evaluate=False)
-
-
-@_remember
-def _from_surd(numerator: int, denominator: int, radicand: int) -> Scalar:
-    import sympy
-
-    if math.isqrt(radicand) ** 2 == radicand:
-        return reduced(Fraction(numerator * math.isqrt(radicand), denominator))
-    root = sympy.Pow(radicand, sympy.S.Half, evaluate=False)
-    return _scaled(root, Fraction(numerator, denominator))
-
-
-@_remember
-def _set_aside(value: Scalar) -> tuple[Scalar, tuple[Scalar, ...]]:
-    """Split a product into its roots and reciprocals of sums, and the rest."""
-    if type(value) in NATIVE:
-        return value, ()
-    factors = value.args if value.is_Mul else (value,)
-    roots = tuple([factor for factor in factors if factor.is_Pow and factor.base.is_Add])
-    if not roots:
-        return value, ()
-    rest = [factor for factor in factors if factor not in roots]
-    return _settle(sys.modules["sympy"].Mul(*rest, evaluate=False)), roots
-
-
 @_remember
 def _symbolic_product(left: Scalar, right: Scalar) -> Scalar:
-    if not (left and right):
-        return 0
-    if type(left) in NATIVE:
-        left, right = right, left
-    if type(right) in (int, Fraction) and type(left) not in NATIVE and not left.is_Add:
-        factor, rest = left.as_coeff_Mul()
-        if factor.is_Rational and not rest.is_Number:
-            return _scaled(rest, right * Fraction(int(factor.p), int(factor.q)))
-    first, second = _surd(left), _surd(right)
-    if first and second:
-        # SymPy would factorise the product of the radicands, where their gcd is enough.
-        common = math.gcd(first[1], second[1])
-        factor = first[0] * second[0] * common
-        return _from_surd(*factor.as_integer_ratio(), first[1] * second[1] // common**2)
-    (left_core, left_roots), (right_core, right_roots) = _set_aside(left), _set_aside(right)
-    roots = left_roots + right_roots
-    if roots and len({root.base for root in roots}) == len(roots):
-        import sympy
-
-        # These combine with nothing, and SymPy would examine every term of each again.
-        core = to_sympy(times(left_core, right_core))
-        if not (core.is_Add or core.has(sympy.Float)):
-            factors = [*roots, *(sympy.Mul.make_args(core) if core != 1 else ())]
-            factors.sort(key=functools.cmp_to_key(sympy.Basic.compare))
-            return sympy.Mul(*factors, evaluate=False)
-    return _settle(_multiply_out(to_sympy(left), to_sympy(right)))
+    return settled(_expressions().product(to_sympy(left), to_sympy(right))) if left and right else 0
 
 
 def times(left: Scalar, right: Scalar) -> Scalar:
@@ -264,9 +171,16 @@ def times(left: Scalar, right: Scalar) -> Scalar:
     if type(left) in NATIVE and type(right) in NATIVE:
         if type(left) not in INEXACT and type(right) not in INEXACT:
             return reduced(left * right)
-        if abs(left) < HUGE > abs(right) and TINY < abs(product := left * right) < HUGE:
-            return product
+        if abs(left) < HUGE > abs(right) and TINY < abs(result := left * right) < HUGE:
+            return result
     return _symbolic_product(left, right)
+
+
+def product(values: Sequence[Scalar]) -> Scalar:
+    """Return the product of scalars. Taking it by halves keeps long integers few."""
+    if len(values) < 2:
+        return values[0] if values else 1
+    return times(product(values[: len(values) // 2]), product(values[len(values) // 2 :]))
 
 
 def total(values: Iterable[Scalar]) -> Scalar:
@@ -294,11 +208,11 @@ def total(values: Iterable[Scalar]) -> Scalar:
         result = complex(result, imaginary) if imaginary else result
     if not expressions:
         return result
-    return _settle(sys.modules["sympy"].Add(result or 0, *expressions))
+    return settled(sys.modules["sympy"].Add(result or 0, *expressions))
 
 
 def divide(numerator: Scalar, denominator: Scalar) -> Scalar:
-    """Return the ratio. One of sums is left as a single fraction, which reads better."""
+    """Return the ratio of two scalars."""
     if not denominator:
         raise ZeroDivisionError("division by zero")
     if type(denominator) in INEXACT and TINY < abs(denominator) < HUGE:
@@ -308,7 +222,7 @@ def divide(numerator: Scalar, denominator: Scalar) -> Scalar:
         return times(numerator, 1 / denominator)
     if type(denominator) in (int, Fraction):
         return times(numerator, reduced(1 / Fraction(denominator)))
-    return _settle(to_sympy(numerator) / denominator)
+    return settled(_expressions().ratio(to_sympy(numerator), to_sympy(denominator)))
 
 
 def divider(divisor: Scalar) -> Callable[[Scalar], Scalar]:
@@ -319,15 +233,20 @@ def divider(divisor: Scalar) -> Callable[[Scalar], Scalar]:
 
 
 @_remember
-def square_root(value: Scalar) -> Scalar:
-    """Return the square root of a value that is not negative, exactly unless it is a float."""
-    if type(value) is float:
-        return math.sqrt(value)
-    if type(value) in (int, Fraction):
-        root = Fraction(*map(math.isqrt, value.as_integer_ratio()))
-        if root * root == value:
-            return reduced(root)
-    return _settle(to_sympy(value) ** Fraction(1, 2))
+def square_root(*factors: Scalar) -> Scalar:
+    """Return the root of a product of values that are not negative, exactly if they are exact."""
+    if not all(type(x) in (int, Fraction) and x > 0 for x in factors):
+        value = product(factors)
+        if type(value) is float:
+            return math.sqrt(value)
+        return value and settled(to_sympy(value) ** Fraction(1, 2))
+    # √(p/q) = √(pq)/q
+    listed = each("taking a square root", factors, _FACTORS_PER_LOOK)
+    powers = exponents(part for x in listed for part in x.as_integer_ratio() if part > 1).items()
+    outside = product([base ** (count // 2) for base, count in powers])
+    inside = product([base for base, count in powers if count % 2])
+    factor = Fraction(outside, product([x.denominator for x in factors]))
+    return reduced(factor) if inside == 1 else settled(_expressions().surd(factor, inside))
 
 
 def conjugate(value: Scalar) -> Scalar:
@@ -336,7 +255,8 @@ def conjugate(value: Scalar) -> Scalar:
 
 @_remember
 def _symbolic_conjugate(value: Scalar) -> Scalar:
-    return value if _surd(value) else _settle(_distribute(value.conjugate()))
+    real = _expressions().as_surd(value)
+    return value if real else settled(_expressions().distribute(value.conjugate()))
 
 
 def as_substitutions(arguments: tuple[Any, ...]) -> dict[Any, Any]:
@@ -352,45 +272,22 @@ def substitute(value: Scalar, values: Any) -> Scalar:
 
 def lambdified(variables: Any, expression: Scalar, modules: Any) -> Callable[..., Any]:
     """Return `sympy.lambdify`'s function, with every digit of the expression's floats."""
-    import sympy
-
-    # SymPy prints a float with 15 digits, which would change it.
-    longer = {number: sympy.Float(number, 20) for number in expression.atoms(sympy.Float)}
-    # It also writes the names of other symbols into source code, and a name may come from a file.
-    others = expression.free_symbols.difference(sympy.flatten([variables]))
-    safe = expression.xreplace(longer | {symbol: sympy.Dummy() for symbol in others})
-    function: Callable[..., Any] = sympy.lambdify(variables, safe, modules)
-    return function
+    return _expressions().lambdified(variables, expression, modules)  # type: ignore[no-any-return]
 
 
 def is_zero(value: Scalar) -> bool:
     """Tell whether a scalar is zero, even if it takes SymPy's simplification to show it."""
-    if type(value) in NATIVE:
-        return not value
-    import sympy
-
-    # One point at which it is not zero settles the usual case, far sooner than simplify.
-    point = {}
-    for index, symbol in enumerate(sorted(value.free_symbols, key=sympy.default_sort_key)):
-        size = sympy.Integer(index + 2) if symbol.is_integer else sympy.Rational(7, 11 + 2 * index)
-        point[symbol] = -size if symbol.is_nonpositive else size
-    terms = [term.xreplace(point).evalf(30) for term in sympy.Add.make_args(value)]
-    finite = all(term.is_number and term.is_finite for term in terms)
-    if finite and abs(sum(terms)) > 1e-20 * sum(map(abs, terms)):
-        return False
-    if value.is_number:
-        return bool(value.equals(0))
-    return bool(value.expand() == 0 or sympy.simplify(value) == 0)
+    return not value if type(value) in NATIVE else bool(_expressions().is_zero(value))
 
 
 def magnitude(value: Scalar) -> Scalar:
     """Return |value| for a number, and the largest |coefficient| of an expression's terms."""
     if not has_symbols(value):
-        return abs(value) if type(value) in NATIVE else _settle(abs(value.evalf()))
+        return abs(value) if type(value) in NATIVE else settled(abs(value.evalf()))
     import sympy
 
     parts = (term.as_independent(*value.free_symbols)[0] for term in sympy.Add.make_args(value))
-    return max(magnitude(_settle(part)) for part in parts)
+    return max(magnitude(settled(part)) for part in parts)
 
 
 def chopped(terms: dict[Any, Scalar], tolerance: float) -> dict[Any, Scalar]:
