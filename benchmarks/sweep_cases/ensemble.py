@@ -5,7 +5,7 @@ import sympy
 from scipy import stats
 
 import qnet
-from qnet.ensemble import symbolic
+from qnet.ensemble import symbolic  # noqa: F401  The calls name it.
 from sweep_cases import Call, case
 
 ARCS = np.geomspace(0.1, 100, 50)
