@@ -1,6 +1,8 @@
 """The time and memory of a step of a process, and the calibration of its estimate of ln 𝒵.
 
-python benchmarks/processes.py [--full] [steps] [memory] [partition]
+python benchmarks/processes.py [--full] [steps] [memory] [partition] [TEXT ...]
+
+With a TEXT, only the processes whose name holds it are run.
 """
 
 import contextlib
@@ -20,6 +22,7 @@ FULL = "--full" in sys.argv
 N = qnet.number
 c = qnet.Fermion("c", symmetric=True)
 FERMION, BOSON = qnet.Fermion("d", symmetric=True), qnet.Boson("d", symmetric=True)
+fuel = qnet.Boson("fuel")
 
 
 def glue(d, i, j, new):
@@ -34,15 +37,38 @@ def triadic(rate, i, j, k):
     return rate * c(i, k).dag() * N(c(i, j)) * N(c(j, k))
 
 
-def process(d, closing=None, beta=0, energies=None):
-    def energy(function):
-        return function if beta else None
+def shared(rate, i, j, k):
+    return close(BOSON, rate, i, j, k) * (1 + N(BOSON(i, j)) + N(BOSON(j, k))) ** -0.5
 
-    moves = [qnet.Move(partial(glue, d), 1, energy=energy(lambda a, b: a + b))]
+
+def summed(rate, i, j, k):
+    return triadic(rate, i, j, k) * (1 + N(BOSON(i, j)) + N(BOSON(j, k)))
+
+
+def burning(i, j, k):
+    return close(FERMION, 1e-3, i, j, k) * fuel()
+
+
+def fuelling(i, j, new):
+    return glue(FERMION, i, j, new) * fuel().dag() * (1 + N(fuel())) ** -0.5
+
+
+def added(a, b, c):
+    return a + b + c
+
+
+def process(d, closing=None, beta=0, energies=None, energy=added, gluing=None):
+    moves = [
+        qnet.Move(gluing or partial(glue, d), 1, energy=(lambda a, b: a + b) if beta else None)
+    ]
     if closing:
-        moves.append(qnet.Move(closing, energy=energy(lambda a, b, c: a + b + c)))
+        moves.append(qnet.Move(closing, energy=energy if beta else None))
     law = energies or (stats.poisson(10) if beta else None)
     return qnet.Process([(0, 1), (0, 2), (1, 2)], moves, links=c, beta=beta, energies=law)
+
+
+def joint(d, closing, beta, energies=None):
+    return process(d, closing, beta, energies, lambda a, b, c: b + abs(a - c))
 
 
 CASES = {
@@ -50,32 +76,51 @@ CASES = {
     "gluing, hubs": process(BOSON),
     "gluing, a condensed hub (β = 1)": process(BOSON, beta=1),
     "closing, no hubs": process(FERMION, partial(close, FERMION, 0.5)),
+    "closing, no hubs, often": process(FERMION, partial(close, FERMION, 5)),
     "closing, cold hubs (β = 1)": process(FERMION, partial(close, FERMION, 50), beta=1),
     "closing, bosons": process(BOSON, partial(close, BOSON, 0.5)),
+    "closing, bosons, often": process(BOSON, partial(close, BOSON, 10)),
+    "closing, bosons, seldom": process(BOSON, partial(close, BOSON, 0.02)),
     "closing any two links, often": process(BOSON, partial(triadic, 0.5)),
     "closing any two links, seldom": process(BOSON, partial(triadic, 0.01)),
     "closing any two links, a condensed hub": process(BOSON, partial(triadic, 0.01), beta=0.1),
+    "joint energy, no hubs": joint(FERMION, partial(close, FERMION, 0.5), 0.1),
+    "joint energy, hubs": joint(BOSON, partial(triadic, 0.01), 0.1),
+    "joint energy, continuous, bosons": joint(
+        BOSON, partial(close, BOSON, 0.5), 1, stats.uniform()
+    ),
+    "a function of both occupations": process(BOSON, partial(shared, 0.5)),
+    "a sum of both occupations, hubs": process(BOSON, partial(summed, 0.003)),
+    "a reservoir, gluing": process(FERMION, gluing=fuelling),
+    "a reservoir, closing": process(FERMION, burning, gluing=fuelling),
 }
+TEXTS = [text for text in sys.argv[1:] if text not in ("--full", "steps", "memory", "partition")]
+CHOSEN = {name: case for name, case in CASES.items() if any(x in name for x in TEXTS or [""])}
 LONG = 10**5 if FULL else 10**4
 
 
 def steps():
     header("process", "µs a step at 10³", f"at {LONG:,}", "ratio", "largest degree", "closed")
-    for name, case in CASES.items():
-        case.run(1000, rng=0)
+    for name, case in CHOSEN.items():
         runs = []
-        short, long = race(
-            lambda case=case: [case.run(1000, rng=seed) for seed in range(5)],
+
+        def short_runs(case=case):
+            return [case.run(1000, rng=seed) for seed in range(5)]
+
+        case.run(1000, rng=5)
+        before, long, after = race(
+            short_runs,
             lambda case=case, runs=runs: runs.append(case.run(LONG, rng=1)),
+            short_runs,
             rounds=1,
         )
-        short, long, run = short / 5000 * 1e6, long / runs[0].steps * 1e6, runs[0]
+        short, long, run = (before + after) / 1e4 * 1e6, long / runs[0].steps * 1e6, runs[0]
         row(name, short, long, long / short, run.graph.degrees.max(), run.move_counts[1:].sum())
 
 
 def memory():
     header("process", f"bytes a step at {LONG // 10:,}", f"at {LONG:,}")
-    for name, case in CASES.items():
+    for name, case in CHOSEN.items():
         case.run(100, rng=0)
         peaks = []
         for size in LONG // 10, LONG:

@@ -8,26 +8,31 @@ remainder, which reads what lies between the arms, such as the link i–k.
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from qnet._core import scalars
 from qnet._core.types import Scalar
-from qnet._numerics.formulas import formula_of
 from qnet.fock._algebra import functions
+from qnet.fock._algebra.factors import Factor
 from qnet.fock.operators import Operator
 from qnet.quantum.processes.move import Move
-from qnet.quantum.processes.outcomes import Outcome, Pattern, groups
+from qnet.quantum.processes.outcomes import Pattern, groups
 from qnet.quantum.processes.tracing import agree, positions_in, with_parts
 
 
 class Split(NamedTuple):
-    """An outcome as the remainder times the arms' factors. The first arm is the centre alone."""
+    """An outcome as a product. The first arm is the centre alone.
+
+    The `coupling` reads the modes of several arms. Its ladder weights do not count, as the arms'
+    `factors` have them.
+    """
 
     centre: list[int]
     ends: list[list[int]]  # The positions that each arm has besides the centre's.
     factors: list[Operator]
+    coupling: Operator
     remainder: Operator
 
 
@@ -45,14 +50,18 @@ def _centres(old: int, pattern: Pattern) -> Iterator[tuple[list[int], list[list[
                 yield list(centre), [[], *map(sorted, ends)]
 
 
-def _factorised(operator: Operator, arms: list[set[int]]) -> list[Operator] | None:
-    """Return a factor for each arm and the remainder, if the operator is their product."""
+def _factorised(
+    operator: Operator, count: int, owner_of: Callable[[list[set[int]]], int]
+) -> list[Operator] | None:
+    """Return so many factors, if the operator is their product. The last has its size.
 
-    def owner(*factors: Any) -> int:
-        held = set().union(*(positions_in(factor.mode) for factor in factors))
-        return next((index for index, arm in enumerate(arms) if set() < held <= arm), len(arms))
+    `owner_of` says which takes a mode or a function, given the positions in each of its modes.
+    """
 
-    owners = range(len(arms) + 1)
+    def owner(*factors: Factor) -> int:
+        return owner_of([positions_in(factor.mode) for factor in factors])
+
+    owners = range(count)
     table: dict[tuple[Any, ...], Scalar] = {}
     for attached, terms in operator._parts.items():
         homes = {f: owner(*functions.function_factors(frozenset([f]))) for f in attached}
@@ -71,7 +80,7 @@ def _factorised(operator: Operator, arms: list[set[int]]) -> list[Operator] | No
     for pieces, value in table.items():
         for index in owners:
             if (*pieces[:index], pivot[index], *pieces[index + 1 :]) == pivot:
-                last = index == len(arms)
+                last = index == count - 1
                 rows[index][pieces[index]] = value if last else scalars.divide(value, table[pivot])
     if math.prod(map(len, rows)) != len(table):
         return None
@@ -83,23 +92,53 @@ def _factorised(operator: Operator, arms: list[set[int]]) -> list[Operator] | No
     return [with_parts(operator, each) for each in parts]
 
 
-def split(outcome: Outcome, old: int) -> Split | None:
-    """Return the split with the shortest arms, if there is any."""
-    if len(outcome.patterns) > 1:
+def without_reservoir(operator: Operator) -> list[Operator] | None:
+    """Return the factor that reads modes with no node and the rest, if there is such a factor."""
+    factors = _factorised(operator, 2, any) if not all(map(positions_in, operator._keys)) else None
+    return factors if factors and factors[0]._keys else None
+
+
+def _split_at(operator: Operator, centre: list[int], ends: list[list[int]]) -> Split | None:
+    arms = [{*centre, *end} for end in ends]
+
+    def arm_of(held: list[set[int]]) -> int:
+        holding = (index for index, arm in enumerate(arms) if all(x <= arm for x in held))
+        return next(holding, len(arms))
+
+    def lies_between(held: list[set[int]]) -> bool:
+        return any(arm_of([each]) == len(arms) for each in held)
+
+    if not (parts := _factorised(operator, 2, lies_between)):
         return None
-    choices = _centres(old, outcome.patterns[0])
-    for centre, ends in sorted(choices, key=lambda pair: len(pair[0]) + max(map(len, pair[1]))):
-        if factors := _factorised(outcome.operator, [{*centre, *end} for end in ends]):
-            return Split(centre, ends, factors[:-1], factors[-1])
-    return None
+    inner, remainder = parts
+    if factors := _factorised(inner, len(arms) + 1, arm_of):
+        coupling = factors.pop()
+        if not coupling._keys:
+            coupling, remainder = Operator(1), remainder * coupling
+        return Split(centre, ends, factors, coupling, remainder)
+    # All terms climb the same rungs, so the weights of the ladders are a product in any case.
+    monomial = next(iter(next(iter(inner._parts.values()))))
+    shifts = [Factor(f.mode, f.shift) for f in monomial if f.shift]
+    bare = with_parts(inner, {functions.NO_FUNCTIONS: {tuple(shifts): 1}})
+    factors = _factorised(bare, len(arms) + 1, arm_of)
+    assert factors is not None
+    return Split(centre, ends, factors[:-1], inner, remainder)
+
+
+def split(operator: Operator, patterns: Sequence[Pattern], old: int) -> Split | None:
+    """Return the split with the shortest arms, if there is any."""
+    if len(patterns) > 1 or not all(map(positions_in, operator._keys)):
+        return None
+    choices = sorted(_centres(old, patterns[0]), key=lambda x: len(x[0]) + max(map(len, x[1])))
+    return next(filter(None, (_split_at(operator, *choice) for choice in choices)), None)
 
 
 def adds_over_arms(move: Move, ends: list[list[int]]) -> bool:
     """Tell whether the energy is plainly a sum of terms that each read at most one arm."""
     import sympy
 
-    symbols = sympy.symbols(f"energy:{move.old_nodes}", real=True)
-    if move.energy is None or (formula := formula_of(move.energy, lambda: symbols)) is None:
+    symbols, formula = move._formula
+    if formula is None:
         return False
     arms_of = defaultdict(set, {symbols[p]: {arm} for arm, end in enumerate(ends) for p in end})
     return all(

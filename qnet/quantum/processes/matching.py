@@ -10,6 +10,7 @@ from typing import NamedTuple
 from qnet._core import scalars
 from qnet._core.types import Scalar
 from qnet.fock._algebra.factors import Factor, element
+from qnet.fock._algebra.keys import ModeKey
 from qnet.fock.operators import Operator
 from qnet.quantum.processes.configuration import (
     Configuration,
@@ -19,7 +20,7 @@ from qnet.quantum.processes.configuration import (
     least,
     picker,
 )
-from qnet.quantum.processes.outcomes import Order, Pattern, single_term, squared, squared_amplitude
+from qnet.quantum.processes.outcomes import Pattern, single_term, squared, squared_amplitude
 from qnet.quantum.processes.tracing import positions_in
 
 REMEMBERED = 2**16  # Values that a cache of weights or energies keeps.
@@ -103,6 +104,7 @@ class Matcher:
     """The terms of one outcome, or a factor of them, on the old nodes at `positions`.
 
     A placement lists the nodes at those positions, in the least order that `symmetries` allow.
+    The modes of the operators in `also` are watched too.
     """
 
     def __init__(
@@ -111,23 +113,30 @@ class Matcher:
         operator: Operator,
         positions: Sequence[int],
         patterns: Sequence[Pattern],
-        symmetries: Sequence[Order],
+        symmetries: Sequence[Sequence[int]],
+        also: Iterable[Operator] = (),
     ) -> None:
         self.kinds, self.operator, self.size = kinds, operator, len(positions)
         self.patterns, self.symmetries, self.least = patterns, symmetries, least(symmetries)
-        named = sorted(set(operator._keys).union(*patterns))
+        named = sorted(set(operator._keys).union(*patterns, *(other._keys for other in also)))
         self.watched = [key for key in named if positions_in(key) <= set(positions)]
         self.slots = {
             key: (kinds.slots[key][0], *map(positions.index, kinds.slots[key][1:]))
             for key in self.watched
         }
         self.modes = list(map(picker, self.slots.values()))
+        self.searches: dict[int, list[_Search]] = {}
         self.log_weight = functools.lru_cache(REMEMBERED)(self._log_weight)
 
-    def plan_searches(self) -> None:
-        """Prepare `touched`. This must come before the configurations, which keep its ties."""
+    def plan_searches(self, origins: Iterable[ModeKey] | None = None) -> None:
+        """Prepare `touched`, for changes of these modes or of all that are watched.
+
+        This must come before the configurations, which keep its ties.
+        """
+        if self.searches:
+            return
         searches, seen = defaultdict(list), set()
-        for kind, *held in self.slots.values():
+        for kind, *held in map(self.slots.__getitem__, origins or self.watched):
             for order in self.kinds.orders[kind]:
                 known = tuple(held[index] for index in order)
                 if (kind, known) not in seen:
@@ -146,6 +155,9 @@ class Matcher:
         )
         for mode in changed:
             for stages, finish in self.searches.get(mode[0], ()):
+                if not stages:
+                    placements.add(self.least(finish(mode)))
+                    continue
                 found = [mode]
                 for stage in stages:
                     found = _extended(configuration, found, stage)

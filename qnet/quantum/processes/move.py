@@ -3,7 +3,7 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from qnet._core import scalars
@@ -12,6 +12,7 @@ from qnet._core.freezing import freeze
 from qnet._core.parameters import check_number
 from qnet._core.pickling import Portable
 from qnet._core.types import Scalar
+from qnet._numerics.formulas import formula_of
 from qnet.fock.operators import Operator
 from qnet.quantum.processes.configuration import Picker, picker
 from qnet.quantum.processes.outcomes import Order, Outcome, outcomes_of, symmetries
@@ -141,6 +142,15 @@ class Move(Portable):
     @functools.cached_property
     def _reorderings(self) -> list[Picker]:
         return list(map(picker, self._symmetries))
+
+    @functools.cached_property
+    def _formula(self) -> tuple[Sequence[Scalar], Scalar]:
+        """Symbols for the old nodes' energies, and ε in them, or None if it is no formula."""
+        import sympy
+
+        assert self.energy is not None
+        symbols = sympy.symbols(f"energy:{self.old_nodes}", real=True)
+        return symbols, formula_of(self.energy, lambda: symbols)
 
     def _energy_of(self, energies: tuple[Scalar, ...]) -> Scalar:
         """Return ε, which must be the same for every order of the nodes that counts once."""

@@ -70,7 +70,7 @@ class _Populations:
 
     def _start(self, size: int) -> list[Walk]:
         starts = self.rules.draw_starts(size, self.generator)
-        return [Walk.begin(self.rules, start, self.births, math.inf) for start in starts]
+        return [Walk.begin(self.rules, start, self.births) for start in starts]
 
     def _advance(self, walks: list[Walk], done: int) -> None:
         for walk in walks:

@@ -26,7 +26,8 @@ from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
 from qnet.growth.energies import EnergyDistribution, as_energies
 from qnet.growth.models import Energies
-from qnet.quantum.processes._sampler.walk import MOST_LISTED, Walk, births, uniform_source
+from qnet.quantum.processes._sampler.scanning import Scanning
+from qnet.quantum.processes._sampler.walk import Walk, births, collector_paused, uniform_source
 from qnet.quantum.processes.exact import Enumeration
 from qnet.quantum.processes.move import Move
 from qnet.quantum.processes.partition import LogPartition, estimate
@@ -161,6 +162,7 @@ class Process(Value):
         if self.beta == math.inf:
             raise ValueError("weights have no value at beta = inf; only the growth measure has")
 
+    @collector_paused()
     def run(self, steps: int, *, rng: RandomSource = None) -> ProcessRun:
         """Draw a run by the Born rule, that is, from the growth measure.
 
@@ -179,7 +181,7 @@ class Process(Value):
         if any(move.new_nodes for move in self.moves):
             check_memory(f"steps={steps}", _BYTES_PER_STEP * steps)
         start, uniform = rules.draw_starts(1, generator)[0], uniform_source(generator)
-        walk = Walk.begin(rules, start, births(rules, generator), MOST_LISTED)
+        walk = Walk.begin(rules, start, births(rules, generator), Scanning)
         for _, stop in chunks("running", steps, CHUNK, "steps"):
             if not walk.advance(stop, uniform):
                 break

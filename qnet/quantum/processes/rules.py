@@ -17,7 +17,8 @@ from qnet.fock.states import FockState
 from qnet.graph.core import MAX_NODES, Graph
 from qnet.growth.energies import EnergyDistribution
 from qnet.quantum.processes import arms
-from qnet.quantum.processes.channels import Channel, Star
+from qnet.quantum.processes._stars.star import Star
+from qnet.quantum.processes.channels import Channel
 from qnet.quantum.processes.configuration import Kinds, Numbers
 from qnet.quantum.processes.move import Move
 from qnet.quantum.processes.tracing import Node, positions_in
@@ -124,13 +125,13 @@ class Rules:
 
     @functools.cached_property
     def stars(self) -> list[Star | None]:
-        """The split of each channel, if it has one. This plans the searches of runs."""
-        stars = []
-        for channel in self.channels:
-            if (split := arms.split(channel.outcome, channel.move.old_nodes)) is None:
-                channel.matcher.plan_searches()
-            stars.append(None if split is None else Star(channel, split))
-        return stars
+        """The split of each channel into arms, if it has one."""
+        return [
+            split and Star(channel, split, self.channels)
+            for channel in self.channels
+            for local in [channel.local]
+            for split in [arms.split(local.operator, local.patterns, local.size)]
+        ]
 
     def links(self, modes: Iterable[Numbers]) -> frozenset[Numbers]:
         """Return the pairs of nodes that any of these modes links, in either direction."""

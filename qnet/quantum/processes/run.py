@@ -16,7 +16,8 @@ from qnet._core.types import Floats
 from qnet._core.value import Value, frozen
 from qnet.fock.states import FockState
 from qnet.graph.core import Graph
-from qnet.quantum.processes._sampler.walk import Walk
+from qnet.quantum.processes._sampler.summing import Summing, UnsummableError
+from qnet.quantum.processes._sampler.walk import Walk, collector_paused
 from qnet.quantum.processes.configuration import Configuration, Numbers
 from qnet.quantum.processes.matching import logarithm
 
@@ -139,8 +140,10 @@ class ProcessRun(Value):
         if rules.law:
             logs += rules.law.log_probability(self.energies[rules.given :]).tolist()
         for number, old, new in self._replay("weighing"):
-            logs.append(rules.channels[number].weigh(configuration, energies, old)[0])
-            for mode_of, by in rules.channels[number].changes:
+            channel = rules.channels[number]
+            logs.append(channel.weigh(configuration, energies, old)[0])
+            logs.append(channel.log_reservoir(configuration))
+            for mode_of, by in channel.changes:
                 configuration.change(mode_of(old + new + rules.kinds.tail), by)
         return math.fsum(logs)
 
@@ -151,16 +154,23 @@ class ProcessRun(Value):
 
     @functools.cached_property
     def _log_normalizations(self) -> Floats:
+        try:
+            return self._log_totals(Summing)
+        except UnsummableError:
+            return self._log_totals(None)
+
+    @collector_paused()
+    def _log_totals(self, by_arms: type[Summing] | None) -> Floats:
         rules, energies = self.process._rules, self.energies.tolist()
         occupied, births = rules.starts[self._start].occupied, iter(energies[rules.n :])
-        walk, logs = Walk(rules, occupied, energies[: rules.n], births, math.inf), []
+        walk, logs = Walk(rules, occupied, energies[: rules.n], births, by_arms), []
         for number, old, _ in self._replay("summing Z"):
             logs.append(walk.table.log_total())
             walk.step(number, old)
         return frozen(np.array(logs, dtype=np.float64))
 
     def log_normalization(self) -> Floats:
-        """Return ln Z before each step. This lists every placement, also around hubs."""
+        """Return ln Z before each step."""
         self.process._check_path_measure()
         return self._log_normalizations
 

@@ -87,6 +87,26 @@ def damped(i, j, k):
     return triadic(i, j, k) * tag(j).dag() * (1 + N(tag(j))) ** -1 * (2 + N(tag(i))) ** -1
 
 
+def shared(i, j, k):
+    return close_with(b)(i, j, k) * (1 + N(b(i, j)) + N(b(j, k)) + N(tag(j))) ** -2 * tag(j).dag()
+
+
+def fill(i, j, k):
+    return triadic(i, j, k) * qnet.Fermion("t", symmetric=True)(i, j, k).dag() * q(i, k).dag()
+
+
+def reinforce(i, j, k):
+    return b(i, k).dag() * N(c(i, j)) * N(c(j, k))
+
+
+def crowd(i, j, new):
+    return glue_with(b)(i, j, new) * fuel().dag() * (1 + N(fuel())) ** -2
+
+
+def drain(i, j):
+    return c(i, j) * (N(fuel()) - 2 * N(b(i, j)))
+
+
 def prefer(i, new):
     return c(i, new).dag() * tag(i).dag() * tag(new).dag()
 
@@ -154,6 +174,10 @@ CASES = {
     "functions": Case(STAR, 5, [(damped, 0)], 2),
     "nodes alone": Case(made(tag(0)), 1, [(prefer, 1), (seed_link, 2), (triadic, 0)]),
     "a global mode": Case(fuel().dag() ** 2 * PATH, 4, [(burn, 0), (remove, 0)]),
+    "a reservoir": Case(fuel().dag() * PATH, 4, [(burn, 0), (crowd, 1), (drain, 0)], 2),
+    "a function of both arms": Case(b(0, 3).dag() * STAR, 5, [(shared, 0)], 2),
+    "three-node marks": Case(STAR, 5, [(fill, 0), (remove, 0)], 2),
+    "rising ties": Case(STAR, 5, [(reinforce, 0)], 2),
     "directed": Case(
         made(arrow(0, 1), arrow(1, 2)), 3, [(follow, 0), (turn, 0), (either_way, 1)], 3, arrow
     ),

@@ -11,14 +11,15 @@ import sympy
 from scipy import stats
 
 import qnet
-from qnet.quantum.processes import process as process_module
-from qnet.quantum.processes._sampler import walk as sampler
+from qnet.quantum.processes._sampler import scanning
 from tests.laws import chi_square_p
 from tests.quantum.processes import oracle
 from tests.quantum.processes.oracle import CASES, TWO_LEVELS, N, c
 
 QUICK = ["glue and close", "ending", "outcomes", "directed", "added energies"]
 NAMES = [name if name in QUICK else pytest.param(name, marks=pytest.mark.long) for name in CASES]
+AT_HUBS = ["bosons", "deformed", "unlike arms", "no product", "functions", "three arms"]
+AT_HUBS += ["a function of both arms", "added energies", "joint energies"]
 
 
 def floats(law):
@@ -39,6 +40,11 @@ def test_exact_results_are_those_of_the_operators(name):
     assert process.state(case.steps).isclose(expected or 0 * qnet.vacuum())
 
 
+def make_every_centre_a_hub(monkeypatch):
+    monkeypatch.setattr(scanning, "SCANNED", 0.5)
+    monkeypatch.setattr(scanning, "WEIGHED", 0.5)
+
+
 def counted_ends(process, steps, size, rng):
     runs = Counter(process.run(steps, rng=rng) for _ in range(size))
     ends = Counter()
@@ -49,10 +55,14 @@ def counted_ends(process, steps, size, rng):
     return runs, ends
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_runs_follow_the_born_rule(name, monkeypatch):
-    """Every centre starts unlisted here, so small graphs meet what hubs do."""
-    monkeypatch.setattr(process_module, "MOST_LISTED", 0)
+@pytest.mark.parametrize(
+    ("name", "hubs"),
+    [pytest.param(name, False, marks=[pytest.mark.long] * (name not in QUICK)) for name in CASES]
+    + [pytest.param(name, True, marks=pytest.mark.long) for name in AT_HUBS],
+)
+def test_runs_follow_the_born_rule(name, hubs, monkeypatch):
+    if hubs:
+        make_every_centre_a_hub(monkeypatch)
     case, (_, chances) = CASES[name], oracle.laws(name)
     runs, ends = counted_ends(case.process(), case.steps, 1500, np.random.default_rng(1))
     assert chi_square_p(ends, chances) > 1e-3
@@ -94,64 +104,6 @@ def test_a_run_has_the_weight_and_probability_that_the_operators_give(name):
     assert run.log_weight() == pytest.approx(math.log(weight))
     assert np.exp(run.log_normalization()) == pytest.approx(list(map(float, totals)))
     assert run.log_probability() == pytest.approx(math.log(weight / math.prod(totals)))
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("rejections", [0, 10**9])
-def test_a_step_among_hubs_has_the_exact_law(rejections, monkeypatch):
-    """After many steps with removals, with centres listed at their first rejection or never."""
-    monkeypatch.setattr(sampler, "_REJECTIONS_PER_ENTRY", rejections)
-    moves = [
-        qnet.Move(oracle.glue_with(oracle.b), 1),
-        qnet.Move(
-            lambda i, j, k: oracle.close_with(oracle.b)(i, j, k) / 3,
-            energy=lambda x, y, z: x - y + z,
-        ),
-        qnet.Move(lambda i, j, k, m: oracle.close_square(i, j, k, m) / 10),
-        qnet.Move(lambda i, j: c(i, j)),
-    ]
-    process = qnet.Process(oracle.STAR, moves, links=c, beta=0.3, energies=stats.uniform(0, 3))
-    rules, generator = process._rules, np.random.default_rng(2)
-    births, uniform = sampler.births(rules, generator), sampler.uniform_source(generator)
-    walk = sampler.Walk(rules, rules.starts[0][0], [next(births) for _ in range(5)], births, 4)
-    for _ in range(150):
-        walk.step(*walk.draw(uniform))
-    assert any(number < 0 for number, _ in walk.table.places)
-
-    links = rules.graph(rules.links(walk.configuration.occupations), walk.energies).to_networkx()
-    nu = {
-        mode[1:]: x
-        for mode, x in walk.configuration.occupations.items()
-        if rules.kinds.key(mode).family == oracle.b
-    }
-    marks = {
-        mode[1:]: x
-        for mode, x in walk.configuration.occupations.items()
-        if rules.kinds.key(mode).family == oracle.q
-    }
-    w, law = walk.energies, {}
-    for j, k in links.to_directed().edges:
-        if j < k:
-            law[0, (j, k)], law[3, (j, k)] = 1 + nu.get((j, k), 0), 1
-        for i in set(links[j]) - {k}:
-            if i < k and k not in links[i]:
-                factors = (1 + nu.get((i, j), 0)) * (1 + nu.get((j, k), 0))
-                law[1, (i, j, k)] = factors / 36 * math.exp(-0.3 * (w[i] - w[j] + w[k]))
-            for m in set(links[k]) - {j, *links[i]}:
-                if i < m:
-                    law[2, (i, j, k, m)] = 0.01 * math.prod(
-                        2 - 0.5 ** marks.get(x, 0) for x in [(i, j), (k, m)]
-                    )
-    draws = (walk.draw(uniform) for _ in range(20_000))
-    assert chi_square_p(Counter((k, min(nodes, nodes[::-1])) for k, nodes in draws), law) > 1e-3
-    modes = [
-        item
-        for item in walk.configuration.occupations.items()
-        if item[0] == rules.kinds.least(item[0])
-    ]
-    assert sampler.Walk(rules, modes, w, births, math.inf).table.log_total() == pytest.approx(
-        math.log(sum(law.values()))
-    )
 
 
 def as_process(model, energy):

@@ -92,6 +92,10 @@ class Table:
             return -math.inf
         return math.log((self.sums or self._sums())[-1] / _UNIT) - _WIDTH * self.falling[0].key[1]
 
+    def tier(self) -> float:
+        """Return the highest tier that has an item, or 0."""
+        return -self.falling[0].key[0] if self.falling else 0
+
     def draw(self, uniform: Callable[[], float]) -> Any:
         """Return an item in proportion to its weight. There must be one."""
         sums = self.sums or self._sums()
