@@ -22,7 +22,7 @@ FULL = "--full" in sys.argv
 N = qnet.number
 c = qnet.Fermion("c", symmetric=True)
 FERMION, BOSON = qnet.Fermion("d", symmetric=True), qnet.Boson("d", symmetric=True)
-fuel = qnet.Boson("fuel")
+fuel, mark = qnet.Boson("fuel"), qnet.Boson("mark", symmetric=True)
 
 
 def glue(d, i, j, new):
@@ -51,6 +51,10 @@ def burning(i, j, k):
 
 def fuelling(i, j, new):
     return glue(FERMION, i, j, new) * fuel().dag() * (1 + N(fuel())) ** -0.5
+
+
+def mixing(i, j, new):
+    return fuelling(i, j, new) * (1 + N(mark(i, j)) + N(fuel()) / 1000) * mark(i, new).dag()
 
 
 def added(a, b, c):
@@ -92,6 +96,7 @@ CASES = {
     "a function of both occupations": process(BOSON, partial(shared, 0.5)),
     "a sum of both occupations, hubs": process(BOSON, partial(summed, 0.003)),
     "a reservoir, gluing": process(FERMION, gluing=fuelling),
+    "a reservoir in a sum, gluing": process(FERMION, gluing=mixing),
     "a reservoir, closing": process(FERMION, burning, gluing=fuelling),
 }
 TEXTS = [text for text in sys.argv[1:] if text not in ("--full", "steps", "memory", "partition")]

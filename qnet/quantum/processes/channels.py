@@ -65,6 +65,14 @@ class Channel:
     ) -> tuple[float, float]:
         """Return the logarithm of a placement's weight without the reservoir, and its tier."""
         log_weight = self.local.log_weight(self.local.counts(configuration, nodes))
+        if not self.feels_energies:
+            return log_weight, 0.0
+        return self.with_energy(log_weight, energies, nodes)
+
+    def with_energy(
+        self, log_weight: float, energies: Sequence[float], nodes: Numbers
+    ) -> tuple[float, float]:
+        """Return the same, given the logarithm of |amplitude|²."""
         if not self.feels_energies or log_weight == -math.inf:
             return log_weight, 0.0
         exponent, tier = self.boltzmann(tuple([energies[node] for node in nodes]))

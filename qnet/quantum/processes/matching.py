@@ -175,7 +175,7 @@ class Matcher:
 
     def _log_weight(self, counts: Numbers) -> float:
         if (logs := self._mode_logs) is None:
-            return logarithm(self.weight(counts))
+            return logarithm(self.weight(counts, exact=False))
         total = sum(map(call, logs, counts), 0.0)
         return total if total == -math.inf else total + self._log_constant
 
@@ -198,9 +198,9 @@ class Matcher:
         unborn = (factor for factor in term[0] if factor.mode not in self.watched)
         return logarithm(squared(term[1])) + sum(_mode_log(factor, False)(0) for factor in unborn)
 
-    def weight(self, counts: Numbers) -> Scalar:
+    def weight(self, counts: Numbers, *, exact: bool = True) -> Scalar:
         """Return |amplitude|² at these occupations of the watched modes."""
         occupations = dict(zip(self.watched, counts, strict=True))
         if not any(all(map(occupations.get, pattern)) for pattern in self.patterns):
             return 0
-        return squared_amplitude(self.operator, occupations)
+        return squared_amplitude(self.operator, occupations, exact=exact)

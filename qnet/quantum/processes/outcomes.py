@@ -1,8 +1,10 @@
 """What a move's operator can do, what each outcome requires, and its squared amplitude."""
 
+import contextlib
 import functools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
 from itertools import permutations
 from typing import NamedTuple, TypeAlias
 
@@ -17,6 +19,8 @@ from qnet.quantum.processes.tracing import Node, agree, placed, placed_key, posi
 Order: TypeAlias = tuple[int, ...]  # A permutation of the old nodes' positions.
 Pattern: TypeAlias = frozenset[ModeKey]  # Modes that must all be occupied.
 
+_CLEAR = 1e4  # A value within this factor of 1 is no rounded zero or pole.
+_LARGEST = 2**53
 _element = functools.lru_cache(2**10)(element)  # A weight asks for each more than once.
 
 
@@ -151,8 +155,33 @@ def single_term(operator: Operator) -> tuple[Monomial, Scalar] | None:
     return terms[0] if len(terms) == 1 and not any(operator._parts) else None
 
 
-def squared_amplitude(operator: Operator, occupations: Mapping[ModeKey, int]) -> Scalar:
+@functools.lru_cache(2**8)
+def _smoothness(function: functions.Function) -> tuple[bool, bool]:
+    """Tell whether a function has no jumps and no periods, and whether it keeps x > 0 positive."""
+    import sympy
+
+    inner = {type(part).__name__ for part in function.expression.atoms(sympy.Function)}
+    positive = function.expression.xreplace({function.variable: sympy.Dummy(positive=True)})
+    return inner <= {"exp", "log", "tanh", "Abs"}, bool(positive.is_positive)
+
+
+def _evaluate_quickly(function: functions.Function, argument: Scalar) -> Scalar:
+    """Return a function's value as a float, unless rounding could hide a zero or a pole."""
+    smooth, positive = _smoothness(function)
+    if smooth and type(argument) in (int, Fraction) and 0 < argument < _LARGEST:
+        with contextlib.suppress(ValueError):
+            value = functions.evaluate(function, float(argument))
+            if type(value) is float and (positive or 1 / _CLEAR < abs(value) < _CLEAR):
+                return value
+    return functions.evaluate(function, argument)
+
+
+def squared_amplitude(
+    operator: Operator, occupations: Mapping[ModeKey, int], *, exact: bool
+) -> Scalar:
     """Return |amplitude|² of one outcome. Its terms share their sign and their ladder weights."""
+    # Terms with different functions may cancel.
+    evaluate = functions.evaluate if exact or len(operator._parts) > 1 else _evaluate_quickly
     monomial = next(iter(next(iter(operator._parts.values()))))
     rungs = (_element(f, occupations.get(f.mode, 0))[1] for f in monomial if f.shift)
     if not (ladder := functools.reduce(scalars.times, rungs, 1)):
@@ -163,7 +192,7 @@ def squared_amplitude(operator: Operator, occupations: Mapping[ModeKey, int]) ->
         # A function need have no value on a state that the rest of its term annihilates.
         for function in attached if value else ():
             argument = _value(function.argument, occupations)
-            value = scalars.times(value, functions.evaluate(function, argument))
+            value = scalars.times(value, evaluate(function, argument))
         values.append(value)
     amplitude = values[0] if len(values) == 1 else scalars.total(values)
     return scalars.times(squared(amplitude), ladder)

@@ -6,7 +6,8 @@ be worth, and takes the favour out of its weight. That changes the variance and 
 
 import math
 import operator
-from collections.abc import Callable
+import random
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.special import logsumexp
@@ -16,13 +17,17 @@ from qnet._core.progress import progress
 from qnet._core.types import Floats
 from qnet._core.value import Value
 from qnet.quantum.processes._sampler.redrawing import redraw_energies
-from qnet.quantum.processes._sampler.walk import Walk, births, uniform_source
+from qnet.quantum.processes._sampler.scouts import Report, scout
+from qnet.quantum.processes._sampler.walk import Walk, births, collector_paused, uniform_source
 from qnet.quantum.processes.rules import Rules
 
 POPULATIONS = 10
 MAX_SPREAD = 1.8  # Of the populations' logarithms. Beyond it, their mean rests on unseen outliers.
 _FEW_SAMPLES = 1.15  # Student's t for 95% with 10 samples, over that of a normal law.
-_PILOTS = 64
+_PILOTS = _SCOUTS = 64
+_MOST_DOUBT = 0.5  # The share of 𝒵 that may lie where no population went.
+_UNSCOUTED = 3  # A scout makes only one of several like choices: of nodes, or of times.
+_MOST_REDRAWN = 20  # By chance, a scout finds so many times 𝒵 at most once in so many tries.
 _FEWEST_RUNS = 4  # That may carry a step, or a quarter of a small population. Fewer miss its tail.
 _REDRAWS = 9  # In t steps the energies are redrawn √(9t) times.
 _EVEN = 0.7  # A population is resampled when its effective size falls below this share.
@@ -70,7 +75,7 @@ class _Populations:
 
     def _start(self, size: int) -> list[Walk]:
         starts = self.rules.draw_starts(size, self.generator)
-        return [Walk.begin(self.rules, start, self.births) for start in starts]
+        return [Walk.begin(self.rules, start, self.births, "list") for start in starts]
 
     def _advance(self, walks: list[Walk], done: int) -> None:
         for walk in walks:
@@ -93,6 +98,12 @@ class _Populations:
         later = logs[::-1].cumsum(axis=0)[::-1] - logs
         slopes: Floats = (logs * later).mean(axis=1) / (logs.var(axis=1) + 1e-12)
         return slopes.clip(0, np.arange(self.steps)[::-1])
+
+    def scouts(self) -> Iterator[Report]:
+        chooser = random.Random(self.generator.bytes(32))
+        for _ in range(_SCOUTS):
+            yield scout(self.rules, self.steps, self.births, chooser)
+            self.tick(self.steps)
 
     def log_estimate(self, size: int, foresight: Floats) -> tuple[float, float]:
         """Return ln of an unbiased estimate of 𝒵, and the least effective number of runs."""
@@ -120,12 +131,25 @@ class _Populations:
         return float(logsumexp(logs) - math.log(size)), fewest
 
 
+def _doubt(report: Report, value: float, runs: int) -> float:
+    """Return the share of 𝒵 by which a scout shows that so many runs may have missed it."""
+    gain, log_runs = report.log_product - value, math.log(runs)
+    if gain < log_runs and report.log_chance > -log_runs:
+        return 0.0  # The populations have met such runs, so their spread shows it.
+    share = math.exp(min(report.log_chance + max(gain, 0), 50)) * -math.expm1(-abs(gain))
+    # Redrawing finds rare energies, once they have more than a few runs' share of the weight.
+    return min(share, 3 / runs) if report.forced_energies and share < _MOST_REDRAWN else share
+
+
+@collector_paused()
 def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator) -> LogPartition:
     """Return ln of the mean of independent populations' estimates, unless they disagree."""
-    with progress("estimating ln 𝒵", steps * (_PILOTS + POPULATIONS * size), "steps") as bar:
+    runs = POPULATIONS * size
+    with progress("estimating ln 𝒵", steps * (_PILOTS + runs + _SCOUTS), "steps") as bar:
         populations = _Populations(rules, steps, generator, bar.update)
         foresight = populations.foresight()
         found = [populations.log_estimate(size, foresight) for _ in range(POPULATIONS)]
+        reports = list(populations.scouts())
     logs, fewest = map(np.array, zip(*found, strict=True))
     if len(alive := logs[np.isfinite(logs)]) < POPULATIONS / 2:
         raise ConvergenceError(
@@ -139,8 +163,14 @@ def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator
             f"{alive.min():.1f} to {alive.max():.1f}; try fewer steps, a lower beta, or a "
             f"population well above {size}"
         )
+    if (doubt := max(_doubt(report, value, runs) for report in reports)) > _MOST_DOUBT:
+        raise ConvergenceError(
+            f"a move, energy or start that is too rare for {runs:,} runs to meet leads to much of "
+            f"the weight, so ln 𝒵 lies above their estimate of {value:.1f}; try fewer steps, or "
+            "start from the state after it"
+        )
     # Few samples of a skewed law understate its variance, so take at least the log-normal one.
     variance = max(np.exp(logs - value).var(ddof=1), math.expm1(spread**2))
     rounding = 1e-13 * abs(value)
-    error = _FEW_SAMPLES * math.sqrt(variance / POPULATIONS) + rounding
+    error = _FEW_SAMPLES * math.sqrt(variance / POPULATIONS) + _UNSCOUTED * doubt + rounding
     return LogPartition._trusted(value=value, error=error, population=size, estimates=logs)

@@ -26,7 +26,6 @@ from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
 from qnet.growth.energies import EnergyDistribution, as_energies
 from qnet.growth.models import Energies
-from qnet.quantum.processes._sampler.scanning import Scanning
 from qnet.quantum.processes._sampler.walk import Walk, births, collector_paused, uniform_source
 from qnet.quantum.processes.exact import Enumeration
 from qnet.quantum.processes.move import Move
@@ -181,7 +180,7 @@ class Process(Value):
         if any(move.new_nodes for move in self.moves):
             check_memory(f"steps={steps}", _BYTES_PER_STEP * steps)
         start, uniform = rules.draw_starts(1, generator)[0], uniform_source(generator)
-        walk = Walk.begin(rules, start, births(rules, generator), Scanning)
+        walk = Walk.begin(rules, start, births(rules, generator), "draw")
         for _, stop in chunks("running", steps, CHUNK, "steps"):
             if not walk.advance(stop, uniform):
                 break
@@ -274,7 +273,8 @@ class Process(Value):
         Raises
         ------
         ConvergenceError
-            If a few runs carry all the weight, or most populations die out.
+            If a few runs carry all the weight, or ones too rare to be met, or most populations
+            die out.
         """
         self._check_path_measure()
         steps = check_count("steps", steps)

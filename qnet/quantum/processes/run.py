@@ -16,8 +16,8 @@ from qnet._core.types import Floats
 from qnet._core.value import Value, frozen
 from qnet.fock.states import FockState
 from qnet.graph.core import Graph
-from qnet.quantum.processes._sampler.summing import Summing, UnsummableError
-from qnet.quantum.processes._sampler.walk import Walk, collector_paused
+from qnet.quantum.processes._sampler.summing import UnsummableError
+from qnet.quantum.processes._sampler.walk import Purpose, Walk, collector_paused
 from qnet.quantum.processes.configuration import Configuration, Numbers
 from qnet.quantum.processes.matching import logarithm
 
@@ -155,15 +155,15 @@ class ProcessRun(Value):
     @functools.cached_property
     def _log_normalizations(self) -> Floats:
         try:
-            return self._log_totals(Summing)
+            return self._log_totals("sum")
         except UnsummableError:
-            return self._log_totals(None)
+            return self._log_totals("list")
 
     @collector_paused()
-    def _log_totals(self, by_arms: type[Summing] | None) -> Floats:
+    def _log_totals(self, purpose: Purpose) -> Floats:
         rules, energies = self.process._rules, self.energies.tolist()
         occupied, births = rules.starts[self._start].occupied, iter(energies[rules.n :])
-        walk, logs = Walk(rules, occupied, energies[: rules.n], births, by_arms), []
+        walk, logs = Walk(rules, occupied, energies[: rules.n], births, purpose), []
         for number, old, _ in self._replay("summing Z"):
             logs.append(walk.table.log_total())
             walk.step(number, old)

@@ -16,7 +16,6 @@ from scipy import stats
 
 import qnet
 from qnet.quantum.processes._sampler import walk as sampler
-from qnet.quantum.processes._sampler.scanning import Scanning
 from tests.quantum.processes import oracle
 from tests.quantum.processes.oracle import PATH, TRIANGLE, N, b, c, d, tag
 
@@ -223,9 +222,7 @@ def test_the_pairs_of_a_hub_are_not_listed(energy):
     move = qnet.Move(oracle.close_with(b), energy=energy)
     rules = qnet.Process(networkx.star_graph(500), move, links=c, **thermal)._rules
     generator = np.random.default_rng(1)
-    walk = sampler.Walk(
-        rules, rules.starts[0][0], generator.random(501).tolist(), iter(()), Scanning
-    )
+    walk = sampler.Walk(rules, rules.starts[0][0], generator.random(501).tolist(), iter(()), "draw")
     for _ in range(200):
         walk.step(*walk.draw(generator.random))
     assert len(walk.table.places) < 2000  # Of 125,000 pairs.

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import qnet
-from tests.quantum.processes.oracle import CASES
+from tests.quantum.processes.oracle import CASES, N, c
 from tests.quantum.processes.test_laws import as_process, summed
 
 
@@ -52,3 +52,28 @@ def test_populations_that_disagree_give_no_number():
     # Here they agree with each other, and all miss the rare low energies.
     with pytest.raises(qnet.ConvergenceError, match="a few runs"):
         process.log_partition(3, population=32, rng=1)
+
+
+def gated(rate, gain):
+    """Return a process whose one link is `gain` times likelier to act once a rare move is made."""
+    key = qnet.Fermion("key")
+    idle = qnet.Move(lambda i, j: N(c(i, j)) * (1 + (gain - 1) * N(key())))
+    return qnet.Process([(0, 1)], [idle, qnet.Move(lambda: rate * key().dag())], links=c)
+
+
+def test_weight_behind_a_rare_move_is_in_the_error_or_refused():
+    exact = math.log(1 + sum(1e-8 * 1.5 ** (2 * left) for left in range(20)))
+    estimate = gated(1e-4, 1.5).log_partition(20, population=8, rng=1)
+    assert 0.05 < exact - estimate.value < 2 * estimate.error
+    assert gated(1e-4, 1).log_partition(20, population=8, rng=1).error < 1e-6
+    with pytest.raises(qnet.ConvergenceError, match="too rare"):
+        gated(1e-4, 3).log_partition(20, population=8, rng=1)
+
+
+def test_weight_behind_a_rare_energy_or_start_is_refused():
+    model = qnet.FermiDiracNetwork(beta=1, energies={-30: 1e-9, 0: 1 - 1e-9})
+    started = gated(0, 3)
+    start = (1 + 1e-4 * qnet.Fermion("key")().dag()) * started.initial
+    for process in as_process(model, summed), qnet.Process(start, started.moves, links=c):
+        with pytest.raises(qnet.ConvergenceError, match="too rare"):
+            process.log_partition(12, population=4, rng=1)

@@ -12,7 +12,6 @@ from scipy import stats
 
 import qnet
 from qnet.quantum.processes._sampler import walk as sampler
-from qnet.quantum.processes._sampler.scanning import Scanning
 from qnet.quantum.processes._stars.intervals import span
 from tests.laws import chi_square_p
 from tests.quantum.processes import oracle
@@ -25,6 +24,10 @@ UNIFORM, LEVELS = stats.uniform(0, 3), {0: 0.3, 1: 0.3, 3: 0.4}
 
 def unlike(x, y, z):
     return y if x == z else 0 if x + z > 3 else 1
+
+
+def mixed(i, j, k):
+    return close(i, j, k) * fuel().dag() * (N(fuel()) - 3 * N(b(i, j)) + 1) * (1 + N(fuel())) ** -1
 
 
 # name: (move, energy, beta, law)
@@ -41,6 +44,7 @@ CLOSINGS = {
     "unlike arms": (oracle.lopsided, None, 0, None),
     "a centre's own factor": (lambda i, j, k: close(i, j, k) * tag(j).dag(), None, 0, None),
     "a reservoir": (lambda i, j, k: close(i, j, k) * fuel().dag() / 2, None, 0, None),
+    "a reservoir in a sum": (mixed, lambda x, y, z: y, 0.5, UNIFORM),
     "three-node marks": (oracle.fill, None, 0, None),
     "rising ties": (lambda i, j, k: oracle.reinforce(i, j, k) / 3, None, 0, None),
     "squares": (lambda i, j, k, m: oracle.close_square(i, j, k, m) / 3, None, 0, None),
@@ -96,7 +100,7 @@ def test_a_late_step_has_the_law_of_the_operators(name, hubs, monkeypatch):
         make_every_centre_a_hub(monkeypatch)
     process, generator = process_of(name), np.random.default_rng(2)
     rules, uniform = process._rules, sampler.uniform_source(generator)
-    walk = sampler.Walk.begin(rules, 0, sampler.births(rules, generator), Scanning)
+    walk = sampler.Walk.begin(rules, 0, sampler.births(rules, generator), "draw")
     assert walk.advance(25, uniform)
     state = rules.state(walk.configuration.occupations.items())
     logs = weights_by_the_operators(process, state, walk.energies)

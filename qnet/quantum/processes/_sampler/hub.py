@@ -1,7 +1,6 @@
 """A centre's arms, and drawing each by itself where they are too many to scan."""
 
 import math
-from typing import Any
 
 from qnet._core.types import Floats
 from qnet.quantum.processes._sampler.keepers import Uniform
@@ -30,13 +29,13 @@ class Centre:
     """The arms at one centre, by shape and end, and either their `rows` or a `hub`.
 
     `log` is that of its own factor. Bounds use `cap`, which stays put while that changes a little.
-    `box` is what it fixes of each coupling. It becomes a hub when an arm has over `most` partners.
+    `label` is that of its energies. It becomes a hub when an arm has over `most` partners.
     """
 
-    __slots__ = ("arms", "box", "cap", "hub", "log", "most", "nodes", "rows")
+    __slots__ = ("arms", "cap", "hub", "label", "log", "most", "nodes", "rows")
 
-    def __init__(self, nodes: Numbers, log: float, box: list[Any], shapes: int, most: float):
-        self.nodes, self.log, self.cap, self.box, self.most = nodes, log, log, box, most
+    def __init__(self, nodes: Numbers, log: float, label: int, shapes: int, most: float):
+        self.nodes, self.log, self.cap, self.label, self.most = nodes, log, log, label, most
         self.arms: list[dict[Numbers, Arm]] = [{} for _ in range(shapes)]
         self.rows: list[Floats] = []
         self.hub: Hub | None = None
@@ -49,19 +48,23 @@ class Hub:
     `ceilings` bound the rest. `debt` counts the rejections that scans would have saved.
     """
 
-    def __init__(self, star: Star, box: list[Any]) -> None:
-        self.star, self.box, self.debt = star, box, 0.0
+    def __init__(self, star: Star, label: int) -> None:
+        self.star, self.label, self.debt = star, label, 0.0
         self.tables = [Table() for _ in star.shapes]
         self.logs: list[dict[Numbers, float]] = [{} for _ in star.shapes]
         # By coupling and shape: the share of each label that has been here.
-        self.shares: list[list[dict[int, float]]] = [[{} for _ in star.shapes] for _ in box]
-        self.ceilings = [-math.inf for _ in box]
+        self.shares: list[list[dict[int, float]]] = [
+            [{} for _ in star.shapes] for _ in star.couplings
+        ]
+        self.ceilings = [-math.inf if each else 0.0 for each in star.couplings]
         self.ceiling = star.ceiling
 
     def _share(self, index: int, shape: int, label: int) -> float:
         star, shares = self.star, self.shares[index]
+        if (coupling := star.couplings[index]) is None:
+            return 0.0
         if label not in shares[shape]:
-            row = star.couplings[index].row(self.box[index], shape, label).tolist()
+            row = coupling.row(self.label, shape, label).tolist()
             alike = len(star.shapes) == 1 and math.isfinite(row[label])
             share = shares[shape][label] = row[label] / 2 if alike else 0.0
             rests = [
@@ -76,8 +79,8 @@ class Hub:
         if log == -math.inf:
             del self.logs[arm.shape][arm.end]
         else:
-            for index in range(len(self.box)):
-                log += self._share(index, arm.shape, arm.labels[index])
+            for index, label in enumerate(arm.labels) if self.star.coupled else ():
+                log += self._share(index, arm.shape, label)
             self.logs[arm.shape][arm.end] = log
         if log == math.inf:
             self.ceiling = log

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from qnet.quantum.processes._sampler.table import Table
-from qnet.quantum.processes._stars.star import Star
-from qnet.quantum.processes.channels import Channel
 from qnet.quantum.processes.configuration import Configuration, Numbers
+from qnet.quantum.processes.rules import Rules
 
 Uniform = Callable[[], float]
 
@@ -28,17 +27,21 @@ class Keeper:
     weight. When that is drawn, its `propose` returns one of them or rejects the draw.
     """
 
-    def __init__(self, scene: Scene, number: int, channel: Channel) -> None:
+    def __init__(self, scene: Scene, number: int, rules: Rules) -> None:
         self.configuration, self.energies, self.table = scene
-        self.number, self.channel = number, channel
+        self.number, self.rules, self.channel = number, rules, rules.channels[number]
 
     def copy_to(self, scene: Scene) -> "Keeper":
         """Return a keeper for a copy of the scene. Every placement must be listed."""
-        return Keeper(scene, self.number, self.channel)
+        return Keeper(scene, self.number, self.rules)
 
     def weigh(self, nodes: Numbers) -> None:
         weight = self.channel.weigh(self.configuration, self.energies, nodes)
         self.table.set((self.number, nodes), *weight)
+
+    def listed(self) -> list[tuple[Numbers, float]]:
+        """Return each placement with the logarithm of its weight. Every one must be listed."""
+        return [(nodes, x) for (number, nodes), x in self.table.items() if number == self.number]
 
     def weigh_again(self, changed: set[int]) -> None:
         """Follow a change in the energies of these nodes. Every placement must be listed."""
@@ -54,17 +57,20 @@ class Keeper:
     def propose(self, entry: Any, uniform: Uniform) -> Numbers | None:
         raise NotImplementedError
 
+    def accepts(self, nodes: Numbers, log_bound: float, uniform: Uniform) -> bool:
+        """Tell whether to make a placement that was drawn by a bound on its weight."""
+        log_weight = self.channel.weigh(self.configuration, self.energies, nodes)[0]
+        return log_weight >= log_bound or uniform() < math.exp(log_weight - log_bound)
+
 
 class ArmKeeper(Keeper):
     """Keeps a channel by its arms, so that the placements around a hub are not listed."""
 
-    def __init__(self, scene: Scene, number: int, star: Star) -> None:
-        super().__init__(scene, number, star.channel)
+    def __init__(self, scene: Scene, number: int, rules: Rules) -> None:
+        super().__init__(scene, number, rules)
+        star = rules.stars[number]
+        assert star is not None
         self.star = star
-
-    @staticmethod
-    def suits(star: Star) -> bool:
-        return True
 
     def log_factor(self, shape: int | None, nodes: Numbers) -> tuple[float, Numbers]:
         """Return ln of an arm's factor, or for None a centre's, and its modes' occupations."""
@@ -83,11 +89,17 @@ class Reservoir(Keeper):
     """
 
     def __init__(self, scene: Scene, inner: Keeper) -> None:
-        super().__init__(scene, inner.number, inner.channel)
+        super().__init__(scene, inner.number, inner.rules)
         self.inner = inner
 
     def copy_to(self, scene: Scene) -> "Reservoir":
         return Reservoir(scene, self.inner.copy_to(scene._replace(table=self.inner.table.copy())))
+
+    def listed(self) -> list[tuple[Numbers, float]]:
+        if (~self.number, ()) not in self.table.places:
+            return []
+        log_factor = self.channel.log_reservoir(self.configuration)
+        return [(nodes, log_weight + log_factor) for nodes, log_weight in self.inner.listed()]
 
     def weigh_again(self, changed: set[int]) -> None:
         self.inner.weigh_again(changed)

@@ -22,8 +22,9 @@ from qnet.quantum.processes._sampler import rows
 from qnet.quantum.processes._sampler.hub import Arm, Centre, Hub
 from qnet.quantum.processes._sampler.keepers import ArmKeeper, Scene, Uniform
 from qnet.quantum.processes._sampler.table import Table
-from qnet.quantum.processes._stars.star import Star
+from qnet.quantum.processes._stars.couplings import CENTRE
 from qnet.quantum.processes.configuration import Numbers
+from qnet.quantum.processes.rules import Rules
 
 # So many partners take about as long as one rejected draw, in a compiled scan and weighed whole.
 SCANNED, WEIGHED = 1024, 4
@@ -34,8 +35,9 @@ _NO_TIES, _NO_COUPLING = rows.empty_row(rows.TIE_COLUMNS), np.zeros(1)
 class Scanning(ArmKeeper):
     """Enters (~number, arm) for each arm that has placements, or (~number, centre) for a hub."""
 
-    def __init__(self, scene: Scene, number: int, star: Star) -> None:
-        super().__init__(scene, number, star)
+    def __init__(self, scene: Scene, number: int, rules: Rules) -> None:
+        super().__init__(scene, number, rules)
+        star = self.star
         self.compiled = star.pair and star.bounded
         self.per_draw = SCANNED if self.compiled else WEIGHED
         self.most = self.per_draw if star.bounded and star.ceiling < inf else inf
@@ -80,12 +82,11 @@ class Scanning(ArmKeeper):
 
     def _set_tie(self, first: int, second: int, log: float) -> None:
         stamp = rows.REMOVED if log == self.star.untied else 0
-        for ties in self.ties:  # With one shape, the ends come in both orders.
-            if (row := ties.get(first)) is None:
-                row = ties[first] = rows.empty_row(rows.TIE_COLUMNS)
-            if rows.put(row, second, log, stamp, 0, 0):
-                ties[first] = rows.widened(row)
-            first, second = second, first
+        for ties, end, other in (self.ties[0], first, second), (self.ties[-1], second, first):
+            if (row := ties.get(end)) is None:
+                row = ties[end] = rows.empty_row(rows.TIE_COLUMNS)
+            if rows.put(row, other, log, stamp, 0, 0):
+                ties[end] = rows.widened(row)
 
     def _moves_cap(self, centre: Centre) -> bool:
         centre.log = log = self.log_factor(None, centre.nodes)[0]
@@ -114,9 +115,11 @@ class Scanning(ArmKeeper):
                 arm = arms[end] = Arm(middle, shape, end)
             self.time += 1
             arm.log, arm.stamp, arm.weighed = log, self.time, False
-            if star.couplings:
-                energy = self.energies[end[0]]
-                arm.labels = (*[c.label(shape, counts, energy) for c in star.couplings], 0)[:2]
+            if star.coupled:
+                arm.labels = (
+                    star.occupations.label(shape, counts) if star.occupations else 0,
+                    star.energies.label(shape, (self.energies[end[0]],)) if star.energies else 0,
+                )
         elif arm := arms.pop(end, None):
             arm.log, arm.stamp = log, rows.REMOVED
             self._enter(arm, log, 0)
@@ -125,16 +128,18 @@ class Scanning(ArmKeeper):
         if hub := centre.hub:
             hub.set(arm)
             hub.debt = max(hub.debt - self._scan_cost(centre, shape), 0)
-        elif self._partners(centre, shape) > centre.most:
+        elif (not star.pair or len(arms) > centre.most) and self._crowded(centre):
             self._make_hub(centre)
         elif self.compiled:
             self._put(centre, arm)
         stale.append((centre, arm))
 
     def _new_centre(self, middle: Numbers) -> Centre:
-        star = self.star
-        box = [c.of_centre([self.energies[node] for node in middle]) for c in star.couplings]
-        centre = Centre(middle, self.log_factor(None, middle)[0], box, len(star.shapes), self.most)
+        star, energies = self.star, tuple([self.energies[node] for node in middle])
+        label = star.energies.label(CENTRE, energies) if star.energies else 0
+        centre = Centre(
+            middle, self.log_factor(None, middle)[0], label, len(star.shapes), self.most
+        )
         centre.rows = [rows.empty_row(rows.ARM_COLUMNS) for _ in star.shapes if self.compiled]
         return centre
 
@@ -146,8 +151,11 @@ class Scanning(ArmKeeper):
         """Return the number of ways to choose the other arms, for an arm of this shape."""
         shape_of = self.star.shape_of
         if len(shape_of) == 2:
-            return len(centre.arms[shape_of[1 - shape]])
+            return len(centre.arms[-1 - shape])
         return math.prod([len(centre.arms[x]) for x in shape_of]) // (len(centre.arms[shape]) or 1)
+
+    def _crowded(self, centre: Centre) -> bool:
+        return any(self._partners(centre, shape) > centre.most for shape in self.star.shape_of)
 
     def _scan_cost(self, centre: Centre, shape: int) -> float:
         """Return how many rejected draws take as long as a scan for an arm of this shape."""
@@ -158,7 +166,7 @@ class Scanning(ArmKeeper):
         return (arms[end] for arms in centre.arms for end in sorted(arms))
 
     def _make_hub(self, centre: Centre) -> None:
-        centre.hub, centre.rows = Hub(self.star, centre.box), []
+        centre.hub, centre.rows = Hub(self.star, centre.label), []
         for arm in self._arms(centre):
             self._enter(arm, -inf, 0)
             centre.hub.set(arm)
@@ -197,9 +205,10 @@ class Scanning(ArmKeeper):
         star, shape = self.star, arm.shape
         if self.compiled and not arm.weighed:
             first = second = _NO_COUPLING
-            if star.couplings:
-                given = zip(star.couplings, centre.box, arm.labels, strict=False)
-                first, second, *_ = *[c.row(box, shape, x) for c, box, x in given], second
+            if star.occupations:
+                first = star.occupations.row(0, shape, arm.labels[0])
+            if star.energies:
+                second = star.energies.row(centre.label, shape, arm.labels[1])
             end = arm.end[0]
             total, term, partner = rows.scan(
                 centre.rows[star.shape_of[1 - shape]],
@@ -238,10 +247,6 @@ class Scanning(ArmKeeper):
                     )
         return table
 
-    def _accepts(self, nodes: Numbers, bound: float, uniform: Uniform) -> bool:
-        log_weight = self.channel.weigh(self.configuration, self.energies, nodes)[0]
-        return log_weight >= bound or uniform() < exp(log_weight - bound)
-
     def propose(self, entry: Arm | Centre, uniform: Uniform) -> Numbers | None:
         if isinstance(entry, Centre):
             return self._propose_at_hub(entry, uniform)
@@ -249,7 +254,7 @@ class Scanning(ArmKeeper):
         total, tier, nodes, bound = self._total(centre, entry, uniform)
         if nodes and tier == entry.tier and uniform() < exp(total - entry.bound):
             nodes = self.star.assemble(nodes)
-            if bound is None or self._accepts(nodes, bound, uniform):
+            if bound is None or self.accepts(nodes, bound, uniform):
                 return nodes
             # On average, this happens once such rejections have cost as much as weighing does.
             entry.weighed = uniform() * self._partners(centre, entry.shape) < WEIGHED
@@ -261,7 +266,7 @@ class Scanning(ArmKeeper):
         assert hub is not None
         nodes, bound = hub.draw(centre.nodes, uniform)
         nodes = self.star.assemble(nodes)
-        if len(set(nodes)) == len(nodes) and self._accepts(nodes, centre.cap + bound, uniform):
+        if len(set(nodes)) == len(nodes) and self.accepts(nodes, centre.cap + bound, uniform):
             return nodes
         hub.debt += 1
         if hub.debt > len(centre.arms[0]) * self._scan_cost(centre, 0):

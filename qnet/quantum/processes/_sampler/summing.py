@@ -16,6 +16,7 @@ from qnet.quantum.processes._sampler.keepers import ArmKeeper, Scene
 from qnet.quantum.processes._stars.star import Star
 from qnet.quantum.processes.configuration import Numbers
 from qnet.quantum.processes.matching import REMEMBERED
+from qnet.quantum.processes.rules import Rules
 
 _RANGE = {"Emin": decimal.MIN_EMIN, "Emax": decimal.MAX_EMAX}
 _ROUNDED = decimal.Context(17, **_RANGE)  # type: ignore[arg-type]
@@ -57,10 +58,11 @@ class Summing(ArmKeeper):
 
     @staticmethod
     def suits(star: Star) -> bool:
-        return star.pair and star.bounded and star.only_ties and not star.couplings
+        return star.pair and star.bounded and star.only_ties and not star.coupled
 
-    def __init__(self, scene: Scene, number: int, star: Star) -> None:
-        super().__init__(scene, number, star)
+    def __init__(self, scene: Scene, number: int, rules: Rules) -> None:
+        super().__init__(scene, number, rules)
+        star = self.star
         self.total, self.untied = _ZERO, _exp(star.untied)
         self.centres: dict[Numbers, _Centre] = {}
         # By shape and end: the centres of its arms, and by how much each tie exceeds `untied`.
@@ -72,8 +74,7 @@ class Summing(ArmKeeper):
         try:
             with decimal.localcontext(_EXACT):
                 for ends in star.ties.touched(configuration, changed, ()):
-                    if len(star.shapes) > 1 or ends[0] < ends[1]:
-                        self._set_tie(*ends, star.tie_log(star.ties.counts(configuration, ends)))
+                    self._set_tie(*ends, star.tie_log(star.ties.counts(configuration, ends)))
                 for middle in star.centre.touched(configuration, changed, ()):
                     if centre := self.centres.get(middle):
                         factor = _exp(self.log_factor(None, middle)[0])

@@ -3,7 +3,7 @@
 import math
 from array import array
 from bisect import bisect_left, insort
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from math import ceil, exp, floor
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -91,6 +91,12 @@ class Table:
         if not self.falling:
             return -math.inf
         return math.log((self.sums or self._sums())[-1] / _UNIT) - _WIDTH * self.falling[0].key[1]
+
+    def items(self) -> Iterator[tuple[Any, float]]:
+        """Yield each item with the logarithm of its weight."""
+        for band in self.falling:
+            for item, share in zip(band.items, band.shares, strict=True):
+                yield item, math.log(share) - _WIDTH * band.key[1]
 
     def tier(self) -> float:
         """Return the highest tier that has an item, or 0."""

@@ -11,13 +11,19 @@ import gc
 import random
 from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
+from typing import Literal
 
 import numpy as np
 
+from qnet.quantum.processes._sampler.bracketing import Bracketing
 from qnet.quantum.processes._sampler.keepers import ArmKeeper, Keeper, Reservoir, Scene, Uniform
+from qnet.quantum.processes._sampler.scanning import Scanning
+from qnet.quantum.processes._sampler.summing import Summing
 from qnet.quantum.processes._sampler.table import Table
 from qnet.quantum.processes.configuration import Configuration, Numbers
 from qnet.quantum.processes.rules import Rules
+
+Purpose = Literal["draw", "sum", "list"]
 
 _BATCH = 1024  # Energies drawn at once. It is fixed, so that a short run starts a long one.
 
@@ -45,11 +51,22 @@ def births(rules: Rules, generator: np.random.Generator) -> Iterator[float]:
         yield from rules.law.draw(_BATCH, generator).tolist() if rules.law else repeat(0.0)
 
 
+def _keeper_class(rules: Rules, number: int, purpose: Purpose) -> type[Keeper]:
+    if purpose == "list":
+        return Keeper
+    star, matcher = rules.stars[number], rules.channels[number].local
+    if purpose == "sum":
+        return Summing if star and Summing.suits(star) else Keeper
+    reads_no_node = matcher.size and any(len(slot) == 1 for slot in matcher.slots.values())
+    return Scanning if star else Bracketing if reads_no_node else Keeper
+
+
 class Walk:
     """A basis state that moves on, with the weights of all that can happen to it.
 
     `energies` holds those of the nodes so far, and `births` yields those of the nodes to come.
-    `by_arms` keeps the channels that it suits, and the placements of all others are listed.
+    A walk whose `purpose` is "draw" draws steps quickly. For "sum" the table's total is Z. For
+    "list" it does both, and every placement is listed.
     """
 
     def __init__(
@@ -58,11 +75,11 @@ class Walk:
         occupied: Iterable[tuple[Numbers, int]],
         energies: list[float],
         births: Iterator[float],
-        by_arms: type[ArmKeeper] | None = None,
+        purpose: Purpose,
     ) -> None:
-        stars = [star if star and by_arms and by_arms.suits(star) else None for star in rules.stars]
-        for channel, star in zip(rules.channels, stars, strict=True):
-            if star is None:
+        classes = [_keeper_class(rules, number, purpose) for number in range(len(rules.channels))]
+        for channel, keeper_class in zip(rules.channels, classes, strict=True):
+            if not issubclass(keeper_class, ArmKeeper):
                 channel.local.plan_searches()
         occupied, n = sorted(occupied), len(energies)
         self.rules, self.energies, self.births, self.table = rules, energies, births, Table()
@@ -70,11 +87,9 @@ class Walk:
         self.steps: list[tuple[int, Numbers]] = []  # The channel and the old nodes of each.
         self.keepers: list[Keeper] = []
         scene = Scene(self.configuration, energies, self.table)
-        for number, (channel, star) in enumerate(zip(rules.channels, stars, strict=True)):
+        for number, channel in enumerate(rules.channels):
             own = scene._replace(table=Table()) if channel.reservoir else scene
-            keeper = (
-                by_arms(own, number, star) if by_arms and star else Keeper(own, number, channel)
-            )
+            keeper = classes[number](own, number, rules)
             self.keepers.append(Reservoir(scene, keeper) if channel.reservoir else keeper)
             self.keepers[-1].update([mode for mode, _ in occupied], range(n))
 
@@ -84,12 +99,12 @@ class Walk:
         rules: Rules,
         start: int,
         births: Iterator[float],
-        by_arms: type[ArmKeeper] | None = None,
+        purpose: Purpose,
     ) -> "Walk":
         """Return a walk from one of the rules' starts, whose nodes draw the energies they lack."""
         occupied, given, *_ = rules.starts[start]
         energies = [*map(float, given), *islice(births, rules.n - rules.given)]
-        return cls(rules, occupied, energies, births, by_arms)
+        return cls(rules, occupied, energies, births, purpose)
 
     def copy(self) -> "Walk":
         """Return a walk that goes on by itself. Every placement must be listed."""

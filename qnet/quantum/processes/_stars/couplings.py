@@ -7,82 +7,82 @@ two labels, so that a compiled scan can look it up.
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from qnet._core import scalars
 from qnet._core.parameters import as_float
-from qnet._core.types import Floats, Scalar
-from qnet.fock._algebra.factors import Factor, element
-from qnet.fock._algebra.polynomials import Terms
+from qnet._core.types import Floats
+from qnet.fock._algebra.keys import ModeKey
 from qnet.fock.operators import Operator
-from qnet.quantum.processes._stars.intervals import Interval, size_of, span
+from qnet.quantum.processes._stars.intervals import Interval, span
+from qnet.quantum.processes._stars.profiles import Profile, occupations_near
 from qnet.quantum.processes.channels import Channel
 from qnet.quantum.processes.configuration import Numbers
-from qnet.quantum.processes.matching import Matcher
+from qnet.quantum.processes.matching import REMEMBERED, Matcher
 
+Box: TypeAlias = tuple[Interval, ...]
+
+CENTRE = 2  # In place of a shape.
 _ROWS = 2**15  # That are kept.
-_BITS = 3  # Occupations that share so many leading bits get one label.
+_NO_ROW = np.zeros(0)
 _BINS = 4, 32  # The fewest and the most, over the bulk of the energies.
 _MOST_LEVELS = 64  # In that bulk, for each level to have a label of its own.
-_TINY = 1e-150  # A smaller amplitude may have underflowed.
 
 
 class Coupling(ABC):
     """A label is a small number that stands for a box: an interval for each variable of an arm.
 
-    `places` says which variables each of the two arms holds, and `shape_of` which arms are alike.
+    `places` names the variables of the two arms and, if it has any, of the centre. `shape_of` says
+    which arms are alike.
     """
 
     def __init__(self, shape_of: list[int], places: list[list[Any]]) -> None:
         self.shape_of, self.places = shape_of, places
-        self.labels: list[dict[tuple[Interval, ...], int]] = [{} for _ in set(shape_of)]
-        self.boxes: list[list[tuple[Interval, ...]]] = [[] for _ in set(shape_of)]
-        self.rows: dict[tuple[Any, ...], Floats] = {}
+        self.boxes: list[list[Box]] = [[], [], []]  # By shape or `CENTRE`, and by label.
+        self.label = functools.lru_cache(REMEMBERED)(self._label)
+        self._label_of = functools.cache(self._new_label)
+        self._rows: dict[tuple[int, int, int], Floats] = {}
 
     @abstractmethod
-    def label(self, shape: int, counts: Numbers, energy: float) -> int:
-        """Return the label of an arm with these occupations, whose end has this energy."""
-
-    def of_centre(self, energies: Sequence[float]) -> tuple[Any, ...]:
-        """Return the pairs (variable, interval) that a centre with these energies fixes."""
-        return ()
+    def _box(self, value: Any) -> Box:
+        """Return the box that holds these values of the variables."""
 
     @abstractmethod
-    def _logs(self, fixed: dict[Any, Interval], places: list[Any], boxes: list[Any]) -> Floats:
+    def _logs(self, fixed: dict[Any, Interval], places: list[Any], boxes: list[Box]) -> Floats:
         """Return the bound with the variables at `places` in each box, and the others `fixed`."""
 
-    def _label_of(self, shape: int, box: tuple[Interval, ...]) -> int:
-        if (label := self.labels[shape].setdefault(box, len(self.boxes[shape]))) == len(
-            self.boxes[shape]
-        ):
-            self.boxes[shape].append(box)
-        return label
+    def _label(self, shape: int, value: tuple[float, ...]) -> int:
+        return self._label_of(shape, self._box(value))
 
-    def row(self, centre: tuple[Any, ...], shape: int, label: int) -> Floats:
+    def _new_label(self, shape: int, box: Box) -> int:
+        self.boxes[shape].append(box)
+        return len(self.boxes[shape]) - 1
+
+    def row(self, centre: int, shape: int, label: int) -> Floats:
         """Return ln of the bound for this arm with each label of the other, or ∞ for no bound."""
-        row, boxes = self.rows.get((centre, shape, label), ()), self.boxes[self.shape_of[1 - shape]]
-        if len(row) < len(boxes) or not boxes:
-            fixed = dict([*centre, *zip(self.places[shape], self.boxes[shape][label], strict=True)])
+        row = self._rows.get((centre, shape, label), _NO_ROW)
+        if len(row) < len(boxes := self.boxes[self.shape_of[1 - shape]]):
+            fixed = dict(zip(self.places[shape], self.boxes[shape][label], strict=True))
+            if len(self.places) > CENTRE:
+                fixed.update(zip(self.places[CENTRE], self.boxes[CENTRE][centre], strict=True))
             with np.errstate(all="ignore"):
-                logs = self._logs(fixed, self.places[1 - shape], boxes[len(row) :]) if boxes else ()
-            if len(self.rows) > _ROWS:
-                self.rows.clear()
-            row = np.append(row, np.where(np.isnan(logs), math.inf, logs))
-            self.rows[centre, shape, label] = row
-        return row  # type: ignore[return-value]
+                logs = self._logs(fixed, self.places[1 - shape], boxes[len(row) :])
+            logs = np.broadcast_to(np.where(np.isnan(logs), math.inf, logs), len(boxes) - len(row))
+            if len(self._rows) > _ROWS:
+                self._rows.clear()
+            row = self._rows[centre, shape, label] = np.append(row, logs)
+        return row
 
 
 class Energies(Coupling):
     """The factor e^(−βε), for an energy that is a `formula` or has few levels."""
 
     def __init__(self, channel: Channel, shape_of: list[int], centre: list[int], ends: list[int]):
-        super().__init__(shape_of, [[end] for end in ends])
+        super().__init__(shape_of, [*([end] for end in ends), centre])
         law = channel.law
         assert law is not None
-        self.channel, self.centre, self.beta = channel, centre, as_float("beta", channel.beta)
+        self.channel, self.beta = channel, as_float("beta", channel.beta)
         self.symbols, self.formula = channel.move._formula
         low, self.median, high = law.quantiles(np.array([0.05, 0.5, 0.95])).tolist()
         bulk = np.count_nonzero((low <= law.probes) & (law.probes <= high))
@@ -103,39 +103,21 @@ class Energies(Coupling):
         low, high = (self.median + self.width * math.sinh((index + x) / self.bins) for x in (0, 1))
         return low, high
 
-    def label(self, shape: int, counts: Numbers, energy: float) -> int:
-        return self._label_of(shape, (self._bin(energy),))
+    def _box(self, value: tuple[float, ...]) -> Box:
+        return tuple(map(self._bin, value))
 
-    def of_centre(self, energies: Sequence[float]) -> tuple[Any, ...]:
-        return tuple(zip(self.centre, map(self._bin, energies), strict=True))
-
-    def _logs(self, fixed: dict[Any, Interval], places: list[Any], boxes: list[Any]) -> Floats:
+    def _logs(self, fixed: dict[Any, Interval], places: list[Any], boxes: list[Box]) -> Floats:
         if self.by_level:
             return np.array([self._log(fixed | {places[0]: level}) for (level,) in boxes])
         intervals = fixed | {places[0]: tuple(np.array(boxes)[:, 0].T)}
         least = span(self.formula, {self.symbols[p]: x for p, x in intervals.items()})[0]
-        return np.broadcast_to(-self.beta * least, len(boxes))
+        return np.multiply(-self.beta, least)  # type: ignore[no-any-return]
 
     def _log(self, levels: dict[int, Interval]) -> float:
         try:
             return self.channel.boltzmann(tuple([levels[p][0] for p in sorted(levels)]))[0]
         except Exception:  # These levels need never meet. If they do, weighing them raises.
             return math.inf
-
-
-def _occupations(count: int) -> Interval:
-    spare = max(count.bit_length() - _BITS, 0)
-    low = count >> spare << spare
-    return low, low + (1 << spare) - 1
-
-
-@functools.lru_cache(2**12)
-def _profile_span(factor: Factor, low: int, high: int) -> Interval:
-    try:
-        values = [float(element(factor, count)[0]) for count in range(low, high + 1)]
-    except (OverflowError, TypeError, ValueError):  # Perhaps at an occupation that never comes.
-        return math.nan, math.nan
-    return min(values), max(values)
 
 
 class Occupations(Coupling):
@@ -148,40 +130,19 @@ class Occupations(Coupling):
         matchers: list[Matcher],
         positions: list[list[int]],
     ) -> None:
-        import sympy
-
-        def formula(terms: Terms) -> Scalar:
-            return sympy.Add(
-                *(
-                    scalars.to_sympy(value)
-                    * math.prod(self.symbols.setdefault(f, sympy.Dummy()) for f in monomial)
-                    for monomial, value in terms
-                )
-            )
-
-        self.symbols: dict[Factor, Scalar] = {}
-        self.formula = sum(
-            formula(terms.items())
-            * math.prod(f.expression.xreplace({f.variable: formula(f.argument)}) for f in attached)
-            for attached, terms in operator._parts.items()
-        )
-        self.kinds = kinds = matchers[0].kinds
+        self.profile, self.kinds = Profile(operator), matchers[0].kinds
         places = [
-            [kinds.least((kind, *[held[p] for p in slot])) for kind, *slot in arm.slots.values()]
-            for arm, held in zip(matchers, positions, strict=True)
+            [self.kinds.least((kind, *[at[p] for p in held])) for kind, *held in arm.slots.values()]
+            for arm, at in zip(matchers, positions, strict=True)
         ]
         super().__init__(shape_of, places)
 
-    def label(self, shape: int, counts: Numbers, energy: float) -> int:
-        return self._label_of(shape, tuple(map(_occupations, counts)))
+    def _box(self, value: Numbers) -> Box:
+        return tuple(map(occupations_near, value))
 
-    def _logs(self, fixed: dict[Any, Interval], places: list[Any], boxes: list[Any]) -> Floats:
-        intervals = {}
-        for factor, symbol in self.symbols.items():
-            if (place := self.kinds.least(self.kinds.slots[factor.mode])) in fixed:
-                intervals[symbol] = _profile_span(factor, *fixed[place])
-            else:
-                spans = [_profile_span(factor, *box[places.index(place)]) for box in boxes]
-                intervals[symbol] = tuple(np.transpose(spans))
-        most = size_of(span(self.formula, intervals))[1]
-        return np.broadcast_to(2 * np.log(np.maximum(most, _TINY)), len(boxes))
+    def _logs(self, fixed: dict[Any, Interval], places: list[Any], boxes: list[Box]) -> Floats:
+        def occupations(key: ModeKey) -> list[Interval]:
+            place = self.kinds.least(self.kinds.slots[key])
+            return [fixed[place]] if place in fixed else [x[places.index(place)] for x in boxes]
+
+        return self.profile.log_bound(occupations)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import product
 
+from qnet.fock._algebra.keys import ModeKey
 from qnet.fock.operators import Operator
 from qnet.quantum.processes import arms
 from qnet.quantum.processes._stars.couplings import Coupling, Energies, Occupations
@@ -47,6 +48,8 @@ class Star:
         self.log_orders = math.log(len(channel.outcome.symmetries))
         self.pair = list(map(len, self.ends)) == [1, 1]
         self._find_couplings()
+        self.couplings: list[Coupling | None] = [self.occupations, self.energies]
+        self.coupled = any(self.couplings)
         self._read_remainder(others)
 
     def _matcher(self, factor: Operator, positions: list[int], *also: Operator) -> Matcher:
@@ -83,7 +86,8 @@ class Star:
 
     def _find_couplings(self) -> None:
         channel, split, felt = self.channel, self.split, self.channel.feels_energies
-        self.couplings: list[Coupling] = []
+        self.occupations: Occupations | None = None
+        self.energies: Energies | None = None
         self.bounded = not (felt and channel.beta == math.inf)
         self.adds = felt and self.bounded and arms.adds_over_arms(channel.move, split.ends)
         self.exponent = functools.lru_cache(REMEMBERED)(self._exponent)
@@ -94,11 +98,10 @@ class Star:
         if split.coupling != 1:
             matchers = [self.shapes[shape] for shape in self.shape_of]
             positions = [split.centre + end for end in self.ends]
-            self.couplings.append(Occupations(split.coupling, self.shape_of, matchers, positions))
+            self.occupations = Occupations(split.coupling, self.shape_of, matchers, positions)
         if joint_energy:
             energies = Energies(channel, self.shape_of, split.centre, [end for (end,) in self.ends])
-            self.bounded = energies.bounded
-            self.couplings += [energies] * energies.bounded
+            self.bounded, self.energies = energies.bounded, energies if energies.bounded else None
 
     def _exponent(self, shape: int | None, energies: tuple[float, ...]) -> float:
         """Return the share of −βε that is the centre's, or that an arm of this shape adds."""
@@ -125,7 +128,8 @@ class Star:
         self.tie_log: Callable[[Numbers], float] = functools.lru_cache(REMEMBERED)(
             lambda counts: self._most(dict(zip(tied, counts, strict=True)))
         )
-        self.ties = Matcher(kinds, Operator(1), ends, [frozenset(tied)], [range(len(ends))])
+        orders = [(0, 1), (1, 0)] if self.pair and len(self.shapes) == 1 else [range(len(ends))]
+        self.ties = Matcher(kinds, Operator(1), ends, [frozenset(tied)], orders)
         self.ties.plan_searches()
         self.untied, self.ceiling = self.tie_log((0,) * len(tied)), self._most({})
         self.only_ties = tied == whole.watched
@@ -141,7 +145,7 @@ class Star:
         if self.raising:
             self.remainder.plan_searches(whole.watched)
 
-    def _most(self, fixed: dict[object, int]) -> float:
+    def _most(self, fixed: dict[ModeKey, int]) -> float:
         """Return the most that ln of the remainder can be, given the occupations of some modes."""
         choices = [
             [fixed[key]] if key in fixed else range(key.family.levels or _MAX_CASES + 1)

@@ -1,0 +1,87 @@
+"""Looking for weight behind choices that are too rare for any population to make.
+
+A scout is a run that is forced into such choices, and otherwise follows the Born rule. Their chance
+times its Π Z estimates the part of 𝒵 that lies behind them.
+"""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from qnet.quantum.processes._sampler.walk import Walk
+from qnet.quantum.processes.configuration import Numbers
+from qnet.quantum.processes.matching import logarithm
+from qnet.quantum.processes.rules import Rules
+
+_RARE = math.log(1 / 30)  # A kind of step with a lower chance may be forced.
+_PATIENCE = 32  # Steps for which a scout waits for a rare step to become possible.
+_REPEATS = (1, 1, 1, 2, 3, 5, 10)  # How many rare choices a scout makes.
+_TAIL_DECADES = 14  # Of g, from which energies are forced.
+
+
+class Report(NamedTuple):
+    """A scout's ln Π Z, and ln of the chance that a run makes such choices at about that time."""
+
+    log_product: float
+    log_chance: float
+    forced_energies: bool
+
+
+def _rare_step(walk: Walk, chooser: random.Random) -> tuple[int, Numbers, float] | None:
+    """Return a channel, a placement, and ln of the chance of any of about its weight, if rare."""
+    total, rare = walk.table.log_total(), defaultdict(list)
+    for keeper in walk.keepers:
+        alike = defaultdict(list)
+        for nodes, log_weight in keeper.listed():
+            alike[log_weight // 2].append((nodes, log_weight))
+        for group in alike.values():
+            nodes, log_weight = chooser.choice(group)
+            if (log_chance := log_weight + math.log(len(group)) - total) < _RARE:
+                rare[keeper.number].append((keeper.number, nodes, log_chance))
+    return chooser.choice(chooser.choice(list(rare.values()))) if rare else None
+
+
+def _rare_energy(rules: Rules, chooser: random.Random) -> tuple[float, float]:
+    """Return any level or an energy far in a tail, and ln of the chance of such a one."""
+    law = rules.law
+    assert law is not None
+    if law.finite:
+        energy = float(chooser.choice([*law.probes[[0, -1]], chooser.choice(law.probes)]))
+    else:
+        tail = 10 ** -chooser.uniform(1, _TAIL_DECADES)
+        energy = float(law.quantiles(np.array([chooser.choice([tail, 1 - tail])]))[0])
+    return energy, float(law.log_probability([energy])[0]) if law.discrete else math.log(tail)
+
+
+def scout(rules: Rules, steps: int, births: Iterator[float], chooser: random.Random) -> Report:
+    """Make one run with a rare start, rare energies of its first nodes, or rare steps."""
+    repeats, log_chance, forced = chooser.choice(_REPEATS), 0.0, False
+    chances = [logarithm(start.chance) for start in rules.starts]
+    start = chooser.choices(range(len(chances)), list(map(math.exp, chances)))[0]
+    kinds = ["steps"] * 2 + ["start"] * (min(chances) < _RARE)
+    kinds += ["energies"] * any(channel.feels_energies for channel in rules.channels)
+    match chooser.choice(kinds):
+        case "start":
+            start = chooser.choice([index for index, x in enumerate(chances) if x < _RARE])
+            repeats, log_chance = 0, chances[start]
+        case "energies":
+            energy, log_each = _rare_energy(rules, chooser)
+            births = chain([energy] * repeats, births)
+            repeats, log_chance, forced = 0, repeats * log_each, True
+    walk, log_product = Walk.begin(rules, start, births, "list"), 0.0
+    # Early steps have the most to come, so times are spread evenly in their logarithm.
+    first = int((steps + 1) ** chooser.random()) - 1 if repeats else 0
+    log_times, last = math.log(first + 1), first + _PATIENCE
+    for done in range(steps):
+        log_product += walk.table.log_total()
+        if repeats and first <= done < last and (rare := _rare_step(walk, chooser)):
+            walk.step(*rare[:2])
+            repeats, log_chance, log_times = repeats - 1, log_chance + rare[2] + log_times, 0.0
+        elif drawn := walk.draw(chooser.random):
+            walk.step(*drawn)
+    return Report(log_product, log_chance, forced)
