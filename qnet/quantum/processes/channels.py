@@ -12,6 +12,7 @@ from qnet.quantum.processes.configuration import Configuration, Kinds, Numbers, 
 from qnet.quantum.processes.matching import REMEMBERED, Matcher
 from qnet.quantum.processes.move import Move
 
+_RECENT = 2**8  # Values of a reservoir's factor that are kept.
 _MAX_EXPONENT = 1e9  # Of e^(−βε). Beyond it, rounding would swallow the amplitude.
 
 
@@ -40,6 +41,8 @@ class Channel:
             patterns = list(dict.fromkeys(arms.within(pattern, old) for pattern in patterns))
             self.local = Matcher(kinds, factors[1], old, patterns, orders)
             self.reservoir = Matcher(kinds, factors[0], (), [frozenset()], [()])
+            # It moves by small steps, and may never come back.
+            self.reservoir.log_weight = functools.lru_cache(_RECENT)(self.reservoir._log_weight)
         self.feels_energies = move.energy is not None and beta != 0
         self.boltzmann = functools.lru_cache(REMEMBERED)(self._boltzmann)
 
@@ -57,8 +60,9 @@ class Channel:
 
     def log_reservoir(self, configuration: Configuration) -> float:
         """Return the logarithm of the reservoir's factor."""
-        reservoir = self.reservoir
-        return reservoir.log_weight(reservoir.counts(configuration, ())) if reservoir else 0.0
+        if (reservoir := self.reservoir) is None:
+            return 0.0
+        return reservoir.log_weight(reservoir.counts(configuration, ()))
 
     def weigh(
         self, configuration: Configuration, energies: Sequence[float], nodes: Numbers

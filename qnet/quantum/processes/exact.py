@@ -44,7 +44,9 @@ class Enumeration:
         )
         for channel in rules.channels:
             channel.matcher.plan_searches()
-        self.weight = functools.cache(lambda channel, counts: channel.matcher.weight(counts))
+        self.weight = functools.cache(
+            lambda channel, counts: channel.matcher.amplitude.squared(counts)
+        )
         self.energy = functools.cache(lambda channel, levels: channel.move._energy_of(levels))
         self.births = functools.cache(self._births)
         self.placements = functools.lru_cache(2**12)(self._placements)

@@ -1,17 +1,13 @@
 """Finding the placements whose weight a change can have touched, and weighing them."""
 
 import functools
-import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from operator import call
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from qnet._core import scalars
-from qnet._core.types import Scalar
-from qnet.fock._algebra.factors import Factor, element
 from qnet.fock._algebra.keys import ModeKey
 from qnet.fock.operators import Operator
+from qnet.quantum.processes.amplitudes import Amplitude
 from qnet.quantum.processes.configuration import (
     Configuration,
     Kinds,
@@ -20,11 +16,10 @@ from qnet.quantum.processes.configuration import (
     least,
     picker,
 )
-from qnet.quantum.processes.outcomes import Pattern, single_term, squared, squared_amplitude
+from qnet.quantum.processes.outcomes import Pattern
 from qnet.quantum.processes.tracing import positions_in
 
 REMEMBERED = 2**16  # Values that a cache of weights or energies keeps.
-_OCCUPATIONS = 2**10  # The same, for the occupations of one mode.
 
 
 class _Search(NamedTuple):
@@ -71,35 +66,6 @@ def _extended(
     return longer
 
 
-def logarithm(weight: Scalar) -> float:
-    """Return the logarithm of a weight, which may lie beyond the range of a float."""
-    if type(weight) is int and weight:
-        return math.log(weight)
-    if scalars.has_symbols(weight):
-        raise ValueError(f"a run needs numbers, but a move has the symbolic weight {weight}")
-    if not weight:
-        return -math.inf
-    if scalars.is_symbolic(weight):
-        import sympy
-
-        return float(sympy.log(abs(weight.evalf(chop=False))))
-    top, bottom = weight.as_integer_ratio()
-    return math.log(top) - math.log(bottom)
-
-
-def _mode_log(factor: Factor | None, required: bool) -> Callable[[int], float]:
-    """Return ln |element|² of one mode's factor, as a function of its occupation."""
-
-    @functools.lru_cache(_OCCUPATIONS)
-    def log(count: int) -> float:
-        if required and not count:
-            return -math.inf
-        profile, rungs = element(factor, count) if factor else (1, 1)
-        return logarithm(rungs) if profile == 1 else 2 * logarithm(abs(profile)) + logarithm(rungs)
-
-    return log
-
-
 class Matcher:
     """The terms of one outcome, or a factor of them, on the old nodes at `positions`.
 
@@ -125,6 +91,7 @@ class Matcher:
             for key in self.watched
         }
         self.modes = list(map(picker, self.slots.values()))
+        self.amplitude = Amplitude(operator, self.watched, frozenset.intersection(*patterns))
         self.searches: dict[int, list[_Search]] = {}
         self.log_weight = functools.lru_cache(REMEMBERED)(self._log_weight)
 
@@ -174,33 +141,4 @@ class Matcher:
         return counts
 
     def _log_weight(self, counts: Numbers) -> float:
-        if (logs := self._mode_logs) is None:
-            return logarithm(self.weight(counts, exact=False))
-        total = sum(map(call, logs, counts), 0.0)
-        return total if total == -math.inf else total + self._log_constant
-
-    @functools.cached_property
-    def _mode_logs(self) -> list[Callable[[int], float]] | None:
-        """For a single product, the share of each watched mode in the logarithm of the weight.
-
-        A hub meets a new occupation at almost every step, and then only that share is worked out.
-        """
-        if (term := single_term(self.operator)) is None:
-            return None
-        factors, required = {factor.mode: factor for factor in term[0]}, self.patterns[0]
-        return [_mode_log(factors.get(key), key in required) for key in self.watched]
-
-    @functools.cached_property
-    def _log_constant(self) -> float:
-        """The share of a single product's coefficient, and of the modes of its new nodes."""
-        term = single_term(self.operator)
-        assert term is not None
-        unborn = (factor for factor in term[0] if factor.mode not in self.watched)
-        return logarithm(squared(term[1])) + sum(_mode_log(factor, False)(0) for factor in unborn)
-
-    def weight(self, counts: Numbers, *, exact: bool = True) -> Scalar:
-        """Return |amplitude|² at these occupations of the watched modes."""
-        occupations = dict(zip(self.watched, counts, strict=True))
-        if not any(all(map(occupations.get, pattern)) for pattern in self.patterns):
-            return 0
-        return squared_amplitude(self.operator, occupations, exact=exact)
+        return self.amplitude.log_squared(counts)

@@ -1,27 +1,20 @@
 """What a move's operator can do, what each outcome requires, and its squared amplitude."""
 
-import contextlib
 import functools
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Collection, Iterable, Sequence
 from itertools import permutations
 from typing import NamedTuple, TypeAlias
 
 from qnet._core import scalars
-from qnet._core.types import Scalar
 from qnet.fock._algebra import functions, polynomials
-from qnet.fock._algebra.factors import Factor, Monomial, element
+from qnet.fock._algebra.factors import element
 from qnet.fock._algebra.keys import ModeKey
 from qnet.fock.operators import Operator
 from qnet.quantum.processes.tracing import Node, agree, placed, placed_key, positions_in, with_parts
 
 Order: TypeAlias = tuple[int, ...]  # A permutation of the old nodes' positions.
 Pattern: TypeAlias = frozenset[ModeKey]  # Modes that must all be occupied.
-
-_CLEAR = 1e4  # A value within this factor of 1 is no rounded zero or pole.
-_LARGEST = 2**53
-_element = functools.lru_cache(2**10)(element)  # A weight asks for each more than once.
 
 
 class Outcome(NamedTuple):
@@ -66,9 +59,12 @@ def _vanishes_without(operator: Operator, keys: Collection[ModeKey]) -> bool:
 
     def emptied(terms: polynomials.Terms) -> polynomials.Polynomial:
         return polynomials.collect(
-            (tuple(f for f in monomial if f.mode not in keys), scalars.times(value, at_zero))
+            (
+                tuple(f for f in monomial if f.mode not in keys),
+                functools.reduce(scalars.times, at_zero, value),
+            )
             for monomial, value in terms
-            for at_zero in [_profiles((f for f in monomial if f.mode in keys), {})]
+            for at_zero in [[element(f, 0)[0] for f in monomial if f.mode in keys]]
         )
 
     return not functions.rewritten(operator._parts, emptied, emptied)
@@ -131,68 +127,3 @@ def _check_tied(name: str, nodes: Sequence[Node], old: int, pattern: Pattern) ->
             f"so nothing ties {second} to {first}. Multiply it by the number operators of links "
             "that join its old nodes or, if its last arguments are new nodes, give new_nodes"
         )
-
-
-def _profiles(factors: Iterable[Factor], occupations: Mapping[ModeKey, int]) -> Scalar:
-    values = (_element(factor, occupations.get(factor.mode, 0))[0] for factor in factors)
-    return functools.reduce(scalars.times, values, 1)
-
-
-def _value(terms: polynomials.Terms, occupations: Mapping[ModeKey, int]) -> Scalar:
-    return scalars.total(
-        [scalars.times(x, _profiles(factors, occupations)) for factors, x in terms]
-    )
-
-
-def squared(amplitude: Scalar) -> Scalar:
-    square = scalars.times(scalars.conjugate(amplitude), amplitude)
-    return square.real if type(square) is complex else square
-
-
-def single_term(operator: Operator) -> tuple[Monomial, Scalar] | None:
-    """Return the factors and the coefficient of an operator that is one product of modes."""
-    terms = [term for part in operator._parts.values() for term in part.items()]
-    return terms[0] if len(terms) == 1 and not any(operator._parts) else None
-
-
-@functools.lru_cache(2**8)
-def _smoothness(function: functions.Function) -> tuple[bool, bool]:
-    """Tell whether a function has no jumps and no periods, and whether it keeps x > 0 positive."""
-    import sympy
-
-    inner = {type(part).__name__ for part in function.expression.atoms(sympy.Function)}
-    positive = function.expression.xreplace({function.variable: sympy.Dummy(positive=True)})
-    return inner <= {"exp", "log", "tanh", "Abs"}, bool(positive.is_positive)
-
-
-def _evaluate_quickly(function: functions.Function, argument: Scalar) -> Scalar:
-    """Return a function's value as a float, unless rounding could hide a zero or a pole."""
-    smooth, positive = _smoothness(function)
-    if smooth and type(argument) in (int, Fraction) and 0 < argument < _LARGEST:
-        with contextlib.suppress(ValueError):
-            value = functions.evaluate(function, float(argument))
-            if type(value) is float and (positive or 1 / _CLEAR < abs(value) < _CLEAR):
-                return value
-    return functions.evaluate(function, argument)
-
-
-def squared_amplitude(
-    operator: Operator, occupations: Mapping[ModeKey, int], *, exact: bool
-) -> Scalar:
-    """Return |amplitude|² of one outcome. Its terms share their sign and their ladder weights."""
-    # Terms with different functions may cancel.
-    evaluate = functions.evaluate if exact or len(operator._parts) > 1 else _evaluate_quickly
-    monomial = next(iter(next(iter(operator._parts.values()))))
-    rungs = (_element(f, occupations.get(f.mode, 0))[1] for f in monomial if f.shift)
-    if not (ladder := functools.reduce(scalars.times, rungs, 1)):
-        return 0
-    values = []
-    for attached, terms in operator._parts.items():
-        value = _value(terms.items(), occupations)
-        # A function need have no value on a state that the rest of its term annihilates.
-        for function in attached if value else ():
-            argument = _value(function.argument, occupations)
-            value = scalars.times(value, evaluate(function, argument))
-        values.append(value)
-    amplitude = values[0] if len(values) == 1 else scalars.total(values)
-    return scalars.times(squared(amplitude), ladder)

@@ -18,8 +18,8 @@ from qnet.fock.states import FockState
 from qnet.graph.core import Graph
 from qnet.quantum.processes._sampler.summing import UnsummableError
 from qnet.quantum.processes._sampler.walk import Purpose, Walk, collector_paused
+from qnet.quantum.processes.amplitudes import logarithm
 from qnet.quantum.processes.configuration import Configuration, Numbers
-from qnet.quantum.processes.matching import logarithm
 
 if TYPE_CHECKING:
     from qnet.quantum.processes.process import Process

@@ -1,78 +1,90 @@
 """Drawing placements whose weights read a mode with no node, in a way that is no common factor.
 
-Each is entered with a bound that holds while such modes stay in a bracket around their occupation.
-So all are weighed again only when one has changed by a fair part of itself.
+Placements whose own modes have similar occupations form a group. Its entry has a bound that holds
+while each mode with no node stays near its occupation, so no change weighs them all again.
 """
 
-import functools
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
-from qnet.fock._algebra.keys import ModeKey
 from qnet.quantum.processes._sampler.keepers import Keeper, Scene, Uniform
-from qnet.quantum.processes._stars.intervals import Interval
-from qnet.quantum.processes._stars.profiles import Profile, occupations_near
+from qnet.quantum.processes._sampler.table import Table
+from qnet.quantum.processes._stars.couplings import Box
+from qnet.quantum.processes._stars.profiles import log_weight_bound, occupations_near
 from qnet.quantum.processes.configuration import Numbers
-from qnet.quantum.processes.matching import REMEMBERED
 from qnet.quantum.processes.rules import Rules
-
-_WIDER, _SLACK = 1.5, 2  # A bracket reaches by this factor, and then this number, either way.
+from qnet.quantum.processes.tracing import positions_in
 
 
 class Bracketing(Keeper):
-    """Enters (~number, nodes) with a bound or, once that is rejected, lists it for a while."""
+    """Enters (~number, box) for each group. A placement that is rejected is listed for a while."""
 
     def __init__(self, scene: Scene, number: int, rules: Rules) -> None:
         super().__init__(scene, number, rules)
-        self.matcher = matcher = self.channel.local
-        self.profile = Profile(matcher.operator)
-        self.slots = list(matcher.slots.values())
-        self.brackets: dict[Numbers, Interval] = {x: (0, -1) for x in self.slots if len(x) == 1}
-        self.exact: set[Numbers] = set()  # Listed until one of those modes changes.
-        self.log_bound = functools.lru_cache(REMEMBERED)(self._log_bound)
+        self.matcher = self.channel.local
+        self.slots = list(self.matcher.slots.values())
+        self.brackets = {slot: (0, 0) for slot in self.slots if len(slot) == 1}
+        self.patterns = [
+            [self.matcher.watched.index(key) for key in pattern if positions_in(key)]
+            for pattern in self.matcher.patterns
+        ]
+        self.groups: dict[Box, Table] = defaultdict(Table)
+        self.box_of: dict[Numbers, Box] = {}
+        self.exact: set[Numbers] = set()  # Listed until a mode with no node changes.
 
-    def _log_bound(self, intervals: tuple[Interval, ...]) -> float:
-        given = {key: [x] for key, x in zip(self.matcher.watched, intervals, strict=True)}
-        if not any(all(given[key][0][1] for key in keys) for keys in self.matcher.patterns):
-            return -math.inf
+    def _log_bound(self, box: Box) -> float:
+        return log_weight_bound(self.matcher, tuple(map(self.brackets.get, self.slots, box)))
 
-        def occupations(key: ModeKey) -> list[Interval]:
-            return given.get(key, [(0, 0)])  # A new node's modes are empty.
-
-        ladder = self.profile.log_ladder_bound(occupations)
-        return (
-            ladder if ladder == -math.inf else ladder + self.profile.log_bound(occupations).item()
-        )
-
-    def _bound(self, nodes: Numbers) -> tuple[float, float]:
-        counts = zip(self.slots, self.matcher.counts(self.configuration, nodes), strict=True)
-        intervals = [self.brackets.get(slot) or occupations_near(x) for slot, x in counts]
-        return self.channel.with_energy(self.log_bound(tuple(intervals)), self.energies, nodes)
+    def _withdraw(self, nodes: Numbers, stale: list[Box]) -> None:
+        if box := self.box_of.pop(nodes, None):
+            self.groups[box].set(nodes, -math.inf)
+            stale.append(box)
+        elif nodes in self.exact:
+            self.exact.remove(nodes)
+            self.table.set((self.number, nodes), -math.inf)
 
     def _list(self, nodes: Numbers) -> None:
-        self.table.set((~self.number, nodes), -math.inf)
+        self._withdraw(nodes, [])
         self.exact.add(nodes)
         self.weigh(nodes)
 
-    def update(self, changed: Sequence[Numbers], born: range) -> None:
-        modes = [mode for mode in changed if len(mode) > 1]
-        again = set(self.exact) if len(modes) < len(changed) else set()
-        for mode, (low, high) in self.brackets.items():
-            if not low <= (count := self.configuration.occupations.get(mode, 0)) <= high:
-                low, high = max(int(count / _WIDER) - _SLACK, 0), int(count * _WIDER) + _SLACK
-                self.brackets[mode] = low, high
-                modes.append(mode)
-        for nodes in again | self.matcher.touched(self.configuration, modes, born):
-            if nodes in self.exact:
-                self.exact.remove(nodes)
-                self.table.set((self.number, nodes), -math.inf)
-            if (bound := self._bound(nodes))[0] < math.inf:
-                self.table.set((~self.number, nodes), *bound)
-            else:
+    def _enter(self, box: Box) -> None:
+        group, bound = self.groups[box], self._log_bound(box)
+        if not bound < math.inf:
+            bound = 0.0
+            for nodes in list(group.places):
                 self._list(nodes)
+        self.table.set((~self.number, box), bound + group.log_total(), group.tier())
 
-    def propose(self, entry: Numbers, uniform: Uniform) -> Numbers | None:
-        if self.accepts(entry, self._bound(entry)[0], uniform):
-            return entry
-        self._list(entry)
+    def update(self, changed: Sequence[Numbers], born: range) -> None:
+        matcher, configuration = self.matcher, self.configuration
+        modes, stale = [mode for mode in changed if len(mode) > 1], list[Box]()
+        touched = matcher.touched(configuration, modes, born)
+        if len(modes) < len(changed):
+            touched |= self.exact
+            count = configuration.occupations.get
+            brackets = {mode: occupations_near(count(mode, 0)) for mode in self.brackets}
+            if brackets != self.brackets:
+                self.brackets, stale = brackets, list(self.groups)
+        for nodes in touched:
+            self._withdraw(nodes, stale)
+            counts = zip(self.slots, matcher.counts(configuration, nodes), strict=True)
+            box = tuple([occupations_near(x) if len(slot) > 1 else (0, 0) for slot, x in counts])
+            if any(all(box[index][1] for index in needed) for needed in self.patterns):
+                self.groups[box].set(nodes, *self._energy(nodes))
+                self.box_of[nodes] = box
+                stale.append(box)
+        for box in dict.fromkeys(stale):
+            self._enter(box)
+
+    def _energy(self, nodes: Numbers) -> tuple[float, float]:
+        return self.channel.with_energy(0.0, self.energies, nodes)
+
+    def propose(self, entry: Box, uniform: Uniform) -> Numbers | None:
+        nodes: Numbers = self.groups[entry].draw(uniform)
+        if self.accepts(nodes, self._log_bound(entry) + self._energy(nodes)[0], uniform):
+            return nodes
+        self._list(nodes)
+        self._enter(entry)
         return None

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from qnet.quantum.processes._sampler.walk import Walk
+from qnet.quantum.processes.amplitudes import logarithm
 from qnet.quantum.processes.configuration import Numbers
-from qnet.quantum.processes.matching import logarithm
 from qnet.quantum.processes.rules import Rules
 
 _RARE = math.log(1 / 30)  # A kind of step with a lower chance may be forced.

@@ -13,11 +13,13 @@ from qnet.fock._algebra.keys import ModeKey
 from qnet.fock._algebra.polynomials import Terms
 from qnet.fock.operators import Operator
 from qnet.quantum.processes._stars.intervals import Interval, size_of, span
+from qnet.quantum.processes.matching import Matcher
 
 _BITS = 3
 _TINY = 1e-150  # A smaller amplitude may have underflowed.
 
 
+@functools.lru_cache(2**8)
 def occupations_near(count: int) -> Interval:
     """Return the interval of the occupations that share this one's leading bits."""
     spare = max(count.bit_length() - _BITS, 0)
@@ -69,8 +71,20 @@ class Profile:
         logs: Floats = 2 * np.log(np.maximum(most, _TINY))
         return logs
 
-    def log_ladder_bound(self, occupations: Callable[[ModeKey], Sequence[Interval]]) -> float:
-        """Return the same for the ladder weights, with one interval for each mode."""
-        steps = {Factor(f.mode, f.shift) for f in self.symbols if f.shift}
-        weights = [_extremes(f, *occupations(f.mode)[0])[2] for f in steps]
-        return math.fsum(map(math.log, weights)) if all(weights) else -math.inf
+
+_profile_of = functools.lru_cache(2**4)(lambda matcher: Profile(matcher.operator))
+
+
+@functools.lru_cache(2**12)
+def log_weight_bound(matcher: Matcher, intervals: tuple[Interval, ...]) -> float:
+    """Return ln of a bound on |amplitude|², or NaN, given an interval for each watched mode."""
+    profile, given = _profile_of(matcher), dict(zip(matcher.watched, intervals, strict=True))
+
+    def occupations(key: ModeKey) -> list[Interval]:
+        return [given.get(key, (0, 0))]  # A new node's modes are empty.
+
+    steps = dict.fromkeys(Factor(f.mode, f.shift) for f in profile.symbols if f.shift)
+    ladder = [_extremes(f, *occupations(f.mode)[0])[2] for f in steps]
+    if not (all(ladder) and any(all(given[key][1] for key in keys) for keys in matcher.patterns)):
+        return -math.inf
+    return math.fsum(map(math.log, ladder)) + float(profile.log_bound(occupations).item())
