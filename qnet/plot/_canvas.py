@@ -32,12 +32,12 @@ def legend_label(text: object) -> str:
     return " " * str(text).startswith("_") + plain(text)
 
 
-def add_legend(ax: Axes, **style: Any) -> None:
+def add_legend(ax: Axes, **style: Any) -> Axes:
     """Show the labels, if there are any, without the space that `legend_label` may have added."""
-    if ax.get_legend_handles_labels()[1]:
-        for text in ax.legend(**style).get_texts():
-            if text.get_text().startswith(" _"):
-                text.set_text(text.get_text()[1:])
+    for text in ax.legend(**style).get_texts() if ax.get_legend_handles_labels()[1] else ():
+        if text.get_text().startswith(" _"):
+            text.set_text(text.get_text()[1:])
+    return ax
 
 
 def save_picture(ax: Axes, path: PathLike) -> None:

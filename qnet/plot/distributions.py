@@ -149,9 +149,8 @@ def clustering_by_degree(
     nodes = np.bincount(graph.degrees)[k]
     x, (sums, nodes), _ = _pooled(k, np.array([mean * nodes, nodes]), log_bins, cumulative)
     shown, name = sums > 0, "C(degree ≥ k)" if cumulative else "C(k)"
-    return _points(
-        ax, x[shown], (sums / nodes)[shown], label, style, ylabel=name, **_AGAINST_DEGREE
-    )
+    mean = (sums / nodes)[shown]
+    return _points(ax, x[shown], mean, label, style, ylabel=name, **_AGAINST_DEGREE)
 
 
 def curvature_distribution(

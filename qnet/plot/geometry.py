@@ -1,5 +1,7 @@
 """A grown network laid out in the disc."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
@@ -93,28 +95,20 @@ def network(
     points, degrees = _disc_layout(shown), shown.graph.degrees
     ax = axes_or_new(ax, (7.4, 6.8))
     thinning = thinning_for(shown.n)
+    tinted: dict[str, Any] = {"cmap": colors, "norm": norm}
     if shown.dimension >= 2:
         triangles = shown.faces(2)
         tints = values[triangles].mean(axis=1)
         opacity = 0.55 * min(1.0, 1.5 * shown.n / len(triangles))
-        style = {"cmap": colors, "norm": norm, "alpha": opacity, "linewidths": 0}
+        style = tinted | {"alpha": opacity, "linewidths": 0}
         ax.add_collection(PolyCollection(points[triangles], array=tints, **style))  # type: ignore[arg-type]
     # A hub's links fade, or they would hide its triangles.
     fading = 0.6 * np.minimum(1, 30 / degrees[shown.graph.edges].max(axis=1)) ** 0.6
     links = list(points[shown.graph.edges])
     ax.add_collection(LineCollection(links, colors="0.15", linewidths=0.6 * thinning, alpha=fading))
     order = np.argsort(degrees, kind="stable")
-    nodes = ax.scatter(
-        points[order, 0],
-        points[order, 1],
-        s=6 * thinning * degrees[order] ** 0.8,
-        c=values[order],
-        cmap=colors,
-        norm=norm,
-        edgecolors="white",
-        linewidths=0.4 * thinning,
-        zorder=3,
-    )
+    marks = tinted | {"c": values[order], "edgecolors": "white", "linewidths": 0.4 * thinning}
+    nodes = ax.scatter(*points[order].T, s=6 * thinning * degrees[order] ** 0.8, zorder=3, **marks)
     ax.figure.colorbar(nodes, ax=ax, label=label, shrink=0.6)
     size = f"{history.n:,} nodes"
     caption = size if shown.n == history.n else f"the first {shown.n:,} of {size}"

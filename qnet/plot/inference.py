@@ -53,5 +53,4 @@ def beta_fit(fit: BetaFit, *, label: str | None = None, ax: Axes | None = None) 
     key = "dots: model; dashes: observed; band: 95% interval"
     if any(each.get_marker() == "x" and len(each.get_xydata()) for each in ax.lines):  # type: ignore[arg-type]
         key += "\ncrosses: not converged, and extrapolated"
-    add_legend(ax, title=key, fontsize="small", title_fontsize="small")
-    return ax
+    return add_legend(ax, title=key, fontsize="small", title_fontsize="small")

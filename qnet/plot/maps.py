@@ -44,5 +44,4 @@ def calibration(embedding: Embedding, *, label: str = "network", ax: Axes | None
     ax.errorbar(table["expected"], table["observed"], errors, fmt="o", label=legend_label(label))
     ax.set(xscale="log", xlabel="link probability on the map")
     ax.set(yscale="log", ylabel="share of the pairs that are linked")
-    add_legend(ax)
-    return ax
+    return add_legend(ax)

@@ -44,5 +44,4 @@ def spectral_fit(
     style = "-" if fit.fits else "--"
     ax.plot(fit.levels[inside], line, style, c=points.get_color(), label=", ".join(words))
     ax.set(xlabel="λ", ylabel="eigenvalues below λ")
-    add_legend(ax, fontsize="small")
-    return ax
+    return add_legend(ax, fontsize="small")

@@ -40,8 +40,7 @@ def occupations(history: History, *, bins: int | None = None, ax: Axes | None = 
     ax = axes_or_new(ax)
     (line,) = ax.plot(grid, predicted, label=legend_label(history.model._title()))
     ax.errorbar(energies[shown], means[shown], errors[shown], fmt="o", ms=3.5, c=line.get_color())
-    ax.set(xlabel="link energy ε" if history.dimension == 2 else "face energy ε")
-    ax.set(ylabel="mean occupation ⟨ν|ε⟩")
+    face = "link" if history.dimension == 2 else "face"
+    ax.set(xlabel=f"{face} energy ε", ylabel="mean occupation ⟨ν|ε⟩")
     key = "lines: theory; points: measured"
-    add_legend(ax, title=key, fontsize="small", title_fontsize="small")
-    return ax
+    return add_legend(ax, title=key, fontsize="small", title_fontsize="small")

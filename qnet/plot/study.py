@@ -1,8 +1,9 @@
 """A scan's means with their error bars, fitted exponents and data collapse, with the theory."""
 
+import functools
 import itertools
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from qnet.study.scaling import Collapse
 _SYMBOLS = {"beta": "β", "gamma": "γ", "cutoff_exponent": "α", "mu_hat": "μ̂"}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARKERS = "osD^v<>p"
+_MARKS: dict[str, Any] = {"markersize": 4, "linewidth": 1, "capsize": 2}
 _THEORY_POINTS = 80
 
 
@@ -54,59 +56,45 @@ def _pick_axis(array: xarray.DataArray, x: str | None) -> str:
     return x or str(max(numeric, key=lambda dim: array.sizes[dim]))
 
 
-def _theory_line(ax: Axes, law: Callable[[float], Any], x: Floats, **style: Any) -> None:
+def _theory_line(
+    ax: Axes, law: Callable[..., Any], x: Floats, name: str = "", **style: Any
+) -> None:
+    """Draw a law over the range of x, which it takes as the keyword `name`, if there is one."""
     space = np.geomspace if ax.get_xscale() == "log" else np.linspace
     finite = x[np.isfinite(x)]
     places = space(finite.min(), finite.max(), _THEORY_POINTS)
     if x.dtype.kind in "iu":
         places = np.unique(np.round(places)).astype(int)
-    ax.plot(places, [float(law(place)) for place in places.tolist()], linewidth=1.2, **style)
+    values = [float(law(**{name: at}) if name else law(at)) for at in places.tolist()]
+    ax.plot(places, values, linewidth=1.2, **style)
 
 
 def _draw(
-    ax: Axes,
-    points: tuple[xarray.DataArray, xarray.DataArray, xarray.DataArray],
-    along: str,
-    theory: Callable[..., Any] | None,
-    *,
-    joined: bool,
+    ax: Axes, points: list[xarray.DataArray], along: str, theory: Any = None, line: str = "-"
 ) -> None:
     """Draw the points (x, y, error) as one curve for each value of the axes other than `along`."""
-    table = xarray.broadcast(*points)
-    others = [dim for dim in table[0].dims if dim != along]
+    table = [column.sortby(along).transpose(..., along) for column in xarray.broadcast(*points)]
+    others = table[0].dims[:-1]
     settings = list(itertools.product(*(table[0][dim].to_numpy().tolist() for dim in others)))
+    curves = (column.to_numpy().reshape(len(settings), -1) for column in table)
     shades = colormaps["viridis"](np.linspace(0, 0.75, len(settings)))
-    for setting, shade, marker in zip(settings, shades, itertools.cycle(_MARKERS)):
-        where: Mapping[Any, Any] = dict(zip(others, setting, strict=True))
-        x, y, error = (column.sel(where).sortby(along).to_numpy() for column in table)
+    for i, (setting, x, y, error) in enumerate(zip(settings, *curves, strict=True)):
         shown = np.isfinite(x) & np.isfinite(y)
-        bars = error[shown]
-        drawn = ax.errorbar(
-            x[shown],
-            y[shown],
-            np.where(np.isfinite(bars), bars, np.nan) if np.isfinite(bars).any() else None,
-            fmt=marker + "-" * joined,
-            color=shade if len(settings) > 1 else None,
-            markersize=4,
-            linewidth=1,
-            capsize=2,
-            label=legend_label(", ".join(itertools.starmap(_setting, where.items()))),
-        )
+        bars = np.where(np.isfinite(error), error, np.nan)[shown]
+        style = _MARKS | {"fmt": _MARKERS[i % len(_MARKERS)] + line * (theory is None)}
+        style["color"] = shades[i] if len(settings) > 1 else None
+        style["label"] = legend_label(", ".join(map(_setting, others, setting)))
+        drawn = ax.errorbar(x[shown], y[shown], None if np.isnan(bars).all() else bars, **style)
         if theory is not None and shown.any():
-            _theory_line(
-                ax,
-                lambda place, where=where: theory(**where, **{along: place}),  # type: ignore[misc]
-                x[shown],
-                color=drawn.lines[0].get_color(),
-            )
+            law = functools.partial(theory, **dict(zip(map(str, others), setting, strict=True)))
+            _theory_line(ax, law, x[shown], along, color=drawn.lines[0].get_color())
     if theory is not None:
         ax.plot([], [], color="0.3", linewidth=1.2, label="theory")
 
 
 def _finish(ax: Axes, xlabel: str, ylabel: str) -> Axes:
     ax.set(xlabel=xlabel, ylabel=ylabel)
-    add_legend(ax, fontsize="small", ncols=1 + len(ax.get_legend_handles_labels()[1]) // 9)
-    return ax
+    return add_legend(ax, fontsize="small", ncols=1 + len(ax.get_legend_handles_labels()[1]) // 9)
 
 
 def means(
@@ -150,7 +138,7 @@ def means(
         ax.set_xscale("log")
     if _spans_decades(mean):
         ax.set_yscale("log")
-    _draw(ax, (y[along], y, y.copy(data=error)), along, theory, joined=theory is None)
+    _draw(ax, [y[along], y, y.copy(data=error)], along, theory)
     return _finish(ax, _title(along), _title(values.name or "value"))
 
 
@@ -195,8 +183,7 @@ def exponents(
     along = _pick_axis(exponent, x)
     check_values(exponent, along)
     ax = axes_or_new(ax)
-    table = fit[along], -exponent if decay else exponent, width
-    _draw(ax, table, along, theory, joined=theory is None)
+    _draw(ax, [fit[along], -exponent if decay else exponent, width], along, theory)
     if misfits := int((~fit["fits"]).sum()):
         where = f"{misfits} of {fit['fits'].size} points"
         least = float(fit["p_value"].min())
@@ -225,8 +212,7 @@ def collapsed(
     ax = axes_or_new(ax)
     if _spans_decades(curves["y"].to_numpy()):
         ax.set_yscale("log")
-    table = curves["x"], curves["y"], curves["error"]
-    _draw(ax, table, fit.control, None, joined=False)
+    _draw(ax, [curves["x"], curves["y"], curves["error"]], fit.control, line="")
     if theory is not None:
         places = curves["x"].where(curves["y"].notnull()).to_numpy().ravel()
         _theory_line(ax, theory, places, color="0.2", label="theory")
@@ -234,6 +220,5 @@ def collapsed(
     doubt = "" if fit.fits else f"\nthe form does not fit: p = {fit.p_value:.2g}"
     ax.set_title(f"η/ν = {fit.eta_over_nu:.3g},  ν = {fit.nu:.3g}{doubt}", size="medium")
     distance = f"({_title(fit.control)} {'−+'[fit.critical < 0]} {abs(fit.critical):.4g})"
-    return _finish(
-        ax, rf"{distance} {scale}$^{{1/\nu}}$", rf"{_title(fit.name)} × {scale}$^{{\eta/\nu}}$"
-    )
+    height = rf"{_title(fit.name)} × {scale}$^{{\eta/\nu}}$"
+    return _finish(ax, rf"{distance} {scale}$^{{1/\nu}}$", height)

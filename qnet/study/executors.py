@@ -38,7 +38,10 @@ from qnet.study.results import Outcome, as_quantities
 _BATCH_SECONDS = 0.2
 _BATCHES = 512
 _IDLE_SECONDS = 30
-_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+_THREAD_VARIABLES = [
+    f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+]
+_THREAD_VARIABLES += ["VECLIB_MAXIMUM_THREADS"]
 _OUTSIDE_GENERATOR = (
     "measure drew from a generator made outside it, which would repeat its numbers at every point; "
     "take the argument rng and draw from that, as in law.rvs(random_state=rng)"
@@ -223,17 +226,11 @@ def _run_here(job: Job, points: Sequence[Point], collect: Collect) -> None:
 def _run_in_own_pool(workers: int, job: Job, points: Sequence[Point], collect: Collect) -> None:
     parcel = _Parcel(job, compared=False)
     parcel.packed  # noqa: B018 (A measure that cannot be sent fails here, once.)
-    environment = {f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES}
-    environment |= {"VECLIB_MAXIMUM_THREADS": "1", "QNET_SCAN_POOL": _pool_token()}
+    environment = dict.fromkeys(_THREAD_VARIABLES, "1") | {"QNET_SCAN_POOL": _pool_token()}
+    options = {"env": environment, "initializer": adopt, "initargs": (parcel.variables,)}
 
     def attempt(points: Sequence[Point]) -> dict[Point, Exception]:
-        pool = loky.get_reusable_executor(
-            workers,
-            timeout=_IDLE_SECONDS,
-            env=environment,
-            initializer=adopt,
-            initargs=(parcel.variables,),
-        )
+        pool = loky.get_reusable_executor(workers, timeout=_IDLE_SECONDS, **options)
         return _attempt(pool, parcel, points, collect, ours=True)
 
     _isolate_crashes(attempt, points, collect)
@@ -258,11 +255,8 @@ def _run_on(executor: Any, job: Job, points: Sequence[Point], collect: Collect) 
 def _twin_if_broken(pool: Any) -> Any:
     """Return a new pool like a broken one, whose settings the libraries keep private, or None."""
     if issubclass(type(pool), ProcessPoolExecutor) and pool._broken:
-        make = partial(
-            ProcessPoolExecutor,
-            mp_context=pool._mp_context,
-            max_tasks_per_child=pool._max_tasks_per_child,
-        )
+        own = {"mp_context": pool._mp_context, "max_tasks_per_child": pool._max_tasks_per_child}
+        make = partial(ProcessPoolExecutor, **own)
     elif isinstance(pool, loky.ProcessPoolExecutor) and pool._flags.broken:
         make = partial(loky.ProcessPoolExecutor, context=pool._context, env=pool._env)
     else:

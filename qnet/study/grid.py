@@ -1,6 +1,5 @@
 """The points of a scan, and the random stream of each."""
 
-import copy
 import functools
 import hashlib
 import itertools
@@ -21,7 +20,6 @@ _BYTES_A_POINT = 1500
 
 # What stands for a parameter's value in the results.
 Label = int | float | str
-_as_json = functools.lru_cache(maxsize=4096)(json.dumps)
 
 
 class Choice(NamedTuple):
@@ -119,7 +117,7 @@ class Grid:
 
     def extended(self, labels: Mapping[str, Set[Label]]) -> "Grid":
         """Return the grid with these labels too, after its own, unless they are names of values."""
-        wide = copy.copy(self)
+        wide = Grid({})
         wide.axes = dict(self.axes)
         for name in self.axes.keys() - self._named_axes:
             more = labels[name] - {choice.label for choice in self.axes[name]}
@@ -144,16 +142,21 @@ class Grid:
         axes = zip(self.axes.items(), point.indices, strict=True)
         return {name: choices[index] for (name, choices), index in axes}
 
+    @functools.cached_property
+    def _keys(self) -> list[tuple[int, list[str]]]:
+        """The position of each axis, in the order of the names, and its (name, key)s as JSON."""
+        axes = sorted((name, axis) for axis, name in enumerate(self.axes))
+        return [(i, [json.dumps([name, c.key]) for c in self.axes[name]]) for name, i in axes]
+
     def identity(self, point: Point, seed: int) -> bytes:
         """Return a digest of the seed, the point's parameters and its replica, and nothing else."""
-        pairs = zip(self.axes.items(), point.indices, strict=True)
-        keys = sorted([(name, choices[index].key) for (name, choices), index in pairs])
-        text = f"[{seed}, [{', '.join(map(_as_json, keys))}], {point.replica}]"
+        keys = ", ".join([texts[point.indices[axis]] for axis, texts in self._keys])
+        text = f"[{seed}, [{keys}], {point.replica}]"
         return hashlib.sha256(text.encode()).digest()
 
     def generator(self, point: Point, seed: int) -> np.random.Generator:
         """Return the point's own random stream."""
-        return np.random.default_rng(int.from_bytes(self.identity(point, seed), "little"))
+        return np.random.default_rng(np.frombuffer(self.identity(point, seed), "<u4"))
 
     def describe(self, point: Point) -> str:
         """Return "beta=0.5, n=100, replica=3"."""

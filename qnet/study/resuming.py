@@ -143,17 +143,28 @@ def _witnesses(store: Store, grid: Grid, *, both_ends: bool) -> list[Point]:
     comes too. Format 1 has no timings, so there the smallest n stands for the cheapest. With
     `both_ends`, the last point of that n comes too, where models differ most.
     """
-    shape, groups, chosen = list(map(len, grid.axes.values())), defaultdict(list), []
-    for point, (labels, replica, outcome, *origin) in store.found.items():
-        outside, values = any(map(operator.ge, point.indices, shape)), [*labels.values()]
-        cost = outcome.seconds or [*map(label_order, [labels.get("n", 0), *values, replica])]
-        groups[*origin].append((outside, cost, values.count(0), point))
-    for _, group in sorted(groups.items()):
-        group.sort()
-        chosen += [group[0], min(group, key=operator.itemgetter(2))]
+    found, shape = store.found, [len(axis) for axis in grid.axes.values()]
+
+    def cost(point: Point) -> Any:
+        labels, replica, outcome, _, _ = found[point]
+        return outcome.seconds or [
+            *map(label_order, [labels.get("n", 0), *labels.values(), replica])
+        ]
+
+    def first_inside(points: list[Point]) -> Point:
+        return next((p for p in points if all(map(operator.lt, p.indices, shape))), points[0])
+
+    groups, chosen = defaultdict(list), []
+    for point, saved in found.items():
+        groups[saved.series, saved.versions].append(point)
+    for _, points in sorted(groups.items()):
+        points.sort(key=cost)
+        zeros = [operator.countOf(found[point].parameters.values(), 0) for point in points]
+        fewest = min(zeros)
+        plainest = [point for point, count in zip(points, zeros, strict=True) if count == fewest]
+        chosen += [cheapest := first_inside(points), first_inside(plainest)]
         if both_ends and "n" in grid.axes:
-            outside, cost, *_ = group[0]
-            chosen.append(
-                max(each for each in group if (each[0], each[1][0]) == (outside, cost[0]))
-            )
-    return list(dict.fromkeys(point for *_, point in chosen))
+            size = found[cheapest].parameters["n"]
+            alike = [point for point in points if found[point].parameters["n"] == size]
+            chosen.append(first_inside(alike[::-1]))
+    return list(dict.fromkeys(chosen))

@@ -1,6 +1,5 @@
 """Finite-size scaling: the exponents that collapse curves for several sizes onto one."""
 
-import itertools
 import math
 import warnings
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ import xarray
 from scipy import interpolate, ndimage, optimize, special
 
 from qnet._core.checks import check_real
+from qnet._core.progress import chunks
 from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, RandomSource
 from qnet._core.value import Value
@@ -124,13 +124,10 @@ class _Curves:
         self.rows, columns = np.nonzero(np.isfinite(mean))
         self.control, self.scale = control[columns], scale
         self.height, self.variance = np.log(mean[self.rows, columns]), variance[self.rows, columns]
+        both = np.c_[self.height, self.variance]
         self.splines = [
-            interpolate.PchipInterpolator(
-                self.control[self.rows == row],
-                np.column_stack([self.height, self.variance])[self.rows == row],
-                extrapolate=False,
-            )
-            for row in range(len(scale))
+            interpolate.PchipInterpolator(self.control[own], both[own], extrapolate=False)
+            for own in np.arange(len(scale))[:, None] == self.rows
         ]
 
     def _pairs(self, nu: float, critical: float) -> tuple[Floats, Floats, Any]:
@@ -171,42 +168,31 @@ class _Curves:
 
     def best(self, given: Mapping[str, Any], start: _Fit | None = None) -> _Fit:
         """Return the best collapse, searching near `start`, or by default everywhere."""
-        ranges: dict[str, Any] = {
-            "nu": np.log(_NU_RANGE),
-            "critical": (self.control.min(), self.control.max()),
-        }
-        free = {name: limits for name, limits in ranges.items() if given[name] is None}
+        ranges = {"nu": np.log(_NU_RANGE), "critical": (self.control.min(), self.control.max())}
+        free: dict[str, Any] = {name: ranges[name] for name in ranges if given[name] is None}
 
-        def at(position: Floats) -> _Fit:
-            tried = {**given, **dict(zip(free, position.tolist(), strict=True))}
+        def at(position: Any) -> _Fit:
+            tried = {**given, **dict(zip(free, map(float, position), strict=True))}
             nu = given["nu"] or math.exp(tried["nu"])
             return self.compare(given["eta_over_nu"], nu, tried["critical"])
 
-        if not free:
-            return at(np.empty(0))
+        def scatter(position: Floats) -> float:
+            return min(at(position).scatter, 1e300)  # Nelder-Mead cannot subtract infinities.
+
+        if not (bounds := list(free.values())):
+            return at([])
         if start is None:
-            lattice = itertools.product(
-                *(np.linspace(low, high, _LATTICE) for low, high in free.values())
-            )
-            origin = min(map(np.array, lattice), key=lambda position: at(position).scatter)
+            origin = np.ravel(optimize.brute(scatter, bounds, Ns=_LATTICE, finish=None))
         else:
-            origin = np.array(
-                [{"nu": math.log(start.nu), "critical": start.critical}[n] for n in free]
-            )
-        if math.isinf(at(origin).scatter):
-            return at(origin)
-        spacing = np.array([(high - low) / (_LATTICE - 1) for low, high in free.values()])
+            origin = np.array([math.log(start.nu) if n == "nu" else start.critical for n in free])
+        spacing = np.ptp(bounds, axis=1) / (_LATTICE - 1)
         simplex = np.vstack([origin, origin + np.diag(spacing / 2)])
-        # Only the position ends the search, and Nelder-Mead cannot subtract infinities.
+        # Only the position ends the search.
         options = {"initial_simplex": simplex, "xatol": spacing.min() * _PRECISION, "fatol": 1}
-        found = optimize.minimize(
-            lambda position: min(at(position).scatter, 1e300),
-            origin,
-            method="Nelder-Mead",
-            bounds=list(free.values()),
-            options=options,
+        search = optimize.minimize(
+            scatter, origin, (), "Nelder-Mead", bounds=bounds, options=options
         )
-        return at(found.x)
+        return at(search.x)
 
 
 def collapse(
@@ -276,9 +262,7 @@ def collapse(
     mean, error = mean_error(samples)
     present = ~np.isnan(mean)
     if len(scale) < 2 or present.sum(axis=1).min() < 3 or not np.isfinite(places).all():
-        raise ValueError(
-            f"values needs two sizes or more, each at three finite values of {control}"
-        )
+        raise ValueError(f"values needs two sizes or more, each at 3 finite values of {control}")
     if not (np.isfinite(mean) & (mean > 0))[present].all():
         raise ValueError("values must have positive, finite means to collapse")
     noisy = bool((error > ROUNDING * mean)[present].all())
@@ -292,30 +276,35 @@ def collapse(
         raise ValueError(f"values do not collapse for any nu from {_NU_RANGE[0]} to {_NU_RANGE[1]}")
 
     free = [name for name in _NAMES if given[name] is None]
-    resampled = _resampled_means(samples, as_generator(rng)) if noisy and free else []
-    refits = [_Curves(places, scale, each, variance).best(given, fit) for each in resampled]
-    without_one = [
-        _Curves(places, scale[kept], mean[kept], variance[kept]).best(given, fit)
-        for kept in ~np.eye(len(scale), dtype=bool)
-        if len(scale) > 2
-    ]
-    half = _half_widths(refits, samples.shape[-1], without_one, confidence)
+    replicas, widths = samples.shape[-1], []
+
+    def refit(means: Floats, rows: Any = ...) -> tuple[float, ...]:
+        return _Curves(places, scale[rows], means[rows], variance[rows]).best(given, fit)[:3]
+
+    if noisy and free:  # The bootstrap, over whole replicas and where their mean stays positive.
+        draws = as_generator(rng).integers(replicas, size=(_RESAMPLES, replicas))
+        drawn = (
+            mean_error(samples[..., draws[i]])[0] for i, _ in chunks("collapse", _RESAMPLES, 1)
+        )
+        spread = np.std([refit(np.where(m > 0, m, mean)) for m in drawn], axis=0, ddof=1)
+        spread *= math.sqrt(replicas / (replicas - 1))
+        widths.append(student(confidence, min(replicas, _RESAMPLES) - 1) * spread)
+    if len(scale) > 2:  # The jackknife, over sizes.
+        spread = np.std([refit(mean, kept) for kept in ~np.eye(len(scale), dtype=bool)], axis=0)
+        widths.append(student(confidence, len(scale) - 1) * math.sqrt(len(scale) - 1) * spread)
+    half = np.nan_to_num(np.max(widths or [[np.nan] * 3], axis=0), nan=math.inf, posinf=math.inf)
+    ends = zip(_NAMES, (fit[:3] - half).tolist(), (fit[:3] + half).tolist(), strict=True)
     uncertainty, noise_freedom = _uncertainty(places, samples, noisy)
+    sizes = table[size].to_numpy().copy()
     result = Collapse._trusted(
         **fit._asdict(),
         p_value=_Curves(places, scale, mean, uncertainty).p_value(fit, len(free), noise_freedom),
-        _intervals={n: (getattr(fit, n) - half[n], getattr(fit, n) + half[n]) for n in free},
+        _intervals={name: (low, high) for name, low, high in ends if name in free},
         name=str(values.name or "value"),
         control=control,
         size=size,
         logarithmic=bool(logarithmic),
-        _table={
-            "size": table[size].to_numpy().copy(),
-            "control": places,
-            "scale": scale,
-            "mean": mean,
-            "error": error,
-        },
+        _table={"size": sizes, "control": places, "scale": scale, "mean": mean, "error": error},
     )
     if not result.fits:
         advice = "larger sizes" if logarithmic else "logarithmic=True, larger sizes"
@@ -326,32 +315,6 @@ def collapse(
         )
         warnings.warn(message, FitWarning, stacklevel=2)
     return result
-
-
-def _resampled_means(samples: Floats, generator: np.random.Generator) -> list[Floats]:
-    """Return means over whole replicas drawn with replacement, wherever those are positive."""
-    replicas = samples.shape[-1]
-    draws = generator.integers(replicas, size=(_RESAMPLES, replicas))
-    original = mean_error(samples)[0]
-    means = (mean_error(samples[..., draw])[0] for draw in draws)
-    return [np.where(mean > 0, mean, original) for mean in means]
-
-
-def _half_widths(
-    resampled: list[_Fit], replicas: int, without_one: list[_Fit], confidence: float
-) -> dict[str, float]:
-    """Return for each parameter the wider of the bootstrap's and the jackknife's half-interval."""
-    widths = []
-    if resampled:
-        spread = np.std([fit[:3] for fit in resampled], axis=0, ddof=1)
-        spread *= math.sqrt(replicas / (replicas - 1))
-        widths.append(student(confidence, min(replicas, _RESAMPLES) - 1) * spread)
-    if without_one:
-        freedom = len(without_one) - 1
-        spread = np.std([fit[:3] for fit in without_one], axis=0) * math.sqrt(freedom)
-        widths.append(student(confidence, freedom) * spread)
-    half = np.max(widths or [[math.inf] * 3], axis=0)
-    return dict(zip(_NAMES, np.where(np.isnan(half), math.inf, half).tolist(), strict=True))
 
 
 def _uncertainty(places: Floats, samples: Floats, noisy: bool) -> tuple[Floats, float]:

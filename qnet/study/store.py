@@ -4,10 +4,10 @@
 Reading a store runs no code.
 """
 
-import base64
+import binascii
 import contextlib
+import gc
 import importlib.metadata
-import io
 import json
 import os
 import platform
@@ -35,6 +35,7 @@ _MANIFEST_KEYS = {"format", "seed", "version", "parameters", "digests", "version
 _LIBRARIES = ("qnet", "numpy", "scipy", "numba")
 # A point's file begins with this, and the checksum is that of all that follows.
 _CHECKSUM = b'{"crc32": "%08x", '
+_CHECKSUM_LENGTH = len(_CHECKSUM % 0)
 
 
 @cache
@@ -56,11 +57,15 @@ def provenance(seed: int, version: str | None) -> dict[str, Any]:
 
 
 def _encode(array: NDArray[Any]) -> list[Any]:
-    return [array.dtype.str, array.shape, base64.b64encode(array.tobytes()).decode()]
+    return [
+        array.dtype.str,
+        array.shape,
+        binascii.b2a_base64(array.tobytes(), newline=False).decode(),
+    ]
 
 
 def _decode(dtype: str, shape: list[int], contents: str) -> NDArray[Any]:
-    return np.frombuffer(base64.b64decode(contents), dtype).reshape(shape)
+    return np.frombuffer(binascii.a2b_base64(contents), dtype).reshape(shape)
 
 
 class SavedPoint(NamedTuple):
@@ -90,33 +95,43 @@ def _placed(points: Iterable[SavedPoint], axes: dict[str, list[Label]]) -> Itera
         yield Point(tuple(indices), saved.replica)
 
 
-def _parse_point(text: bytes, manifest: dict[str, Any]) -> SavedPoint:
-    record = json.loads(text.decode())
-    if "crc32" not in record and "seconds" not in record:
-        versions = _signature(manifest["versions"] | {"qnet_version": "format 1"})
-        record |= {"seconds": 0, "series": 0, "versions": versions}
-    elif not text.startswith(_CHECKSUM % zlib.crc32(text[len(_CHECKSUM % 0) :])):
-        raise ValueError("wrong checksum")
-    values = {
-        name: Quantity(_decode(*array), tuple(dims), {d: _decode(*c) for d, c in coords.items()})
-        for name, (array, dims, coords) in record["values"].items()
-    }
-    inputs = record.get("inputs", {})
-    outcome = Outcome(values, tuple(record["warnings"]), None, "", record["seconds"], inputs)
-    origin = record["series"], tuple(record["versions"])
-    return SavedPoint(record["parameters"], record["replica"], outcome, *origin)
+def _read_point(path: str, manifest: dict[str, Any]) -> SavedPoint | None:
+    """Return a point, or None if a crash of the machine has damaged it."""
+    descriptor = os.open(path, os.O_RDONLY)  # `open` takes twice as long for a small file.
+    try:
+        text = b"".join(iter(lambda: os.read(descriptor, 2**16), b""))
+        record = json.loads(text.decode())
+        if "crc32" not in record and "seconds" not in record:
+            versions = _signature(manifest["versions"] | {"qnet_version": "format 1"})
+            record |= {"seconds": 0, "series": 0, "versions": versions}
+        elif not text.startswith(_CHECKSUM % zlib.crc32(text[_CHECKSUM_LENGTH:])):
+            return None
+        values = {}
+        for name, (array, dims, coords) in record["values"].items():
+            labels = coords and {dim: _decode(*each) for dim, each in coords.items()}
+            values[name] = Quantity(_decode(*array), tuple(dims), labels)
+        told, inputs = tuple(record["warnings"]), record.get("inputs", {})
+        outcome = Outcome(values, told, seconds=record["seconds"], inputs=inputs)
+        origin = record["series"], tuple(record["versions"])
+        return SavedPoint(record["parameters"], record["replica"], outcome, *origin)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None
+    finally:
+        os.close(descriptor)
 
 
 def _read_points(folder: Path, manifest: dict[str, Any]) -> dict[str, SavedPoint]:
-    """Return the points by file name, without any that a crash of the machine has damaged."""
-    points = {}
-    for entry in os.scandir(folder / "points") if (folder / "points").is_dir() else ():
-        if entry.name.endswith(".json") and not entry.name.startswith("."):
-            with io.FileIO(entry.path) as file:
-                try:
-                    points[entry.name] = _parse_point(file.read(), manifest)
-                except (ValueError, KeyError, TypeError, AttributeError):
-                    continue
+    """Return the undamaged points by file name."""
+    points, collecting = {}, gc.isenabled()
+    gc.disable()  # It would take a third of the time, searching these objects for cycles in vain.
+    try:
+        for entry in os.scandir(folder / "points") if (folder / "points").is_dir() else ():
+            finished = entry.name.endswith(".json") and not entry.name.startswith(".")
+            if finished and (saved := _read_point(entry.path, manifest)):
+                points[entry.name] = saved
+    finally:
+        if collecting:
+            gc.enable()
     return points
 
 
