@@ -23,12 +23,13 @@ from qnet.growth.statistics.cuts import (
 from qnet.growth.statistics.fine_measure import fine_measure
 from qnet.growth.statistics.multisets import count_multisets
 from qnet.growth.statistics.occupation import can_multiply
-from qnet.growth.statistics.radau import LinkSample, RadauRule
+from qnet.growth.statistics.radau import MISSED_FEATURE, LinkSample, RadauRule
 from qnet.growth.statistics.tails import far_nodes_matter
 
 T = TypeVar("T")
 
 _ORDERS = (4, 6, 8, 11, 15, 21, 30, 42, 60, 85, 120, 170, 240, 340, 480)
+_ENDLESS = 10**6  # Picks of one face that stand for an endless history.
 _LEAST_ORDER_FOR_USERS = 21  # Coarser rules are too rough to test against a sample.
 
 
@@ -89,7 +90,13 @@ def discretizations(
     if not source.tabulated or (summed and kinds > cheap):
         crowded = steps is not None or can_multiply(model.family, d - 1)
         rules = _rules(model, cuts, most, crowded)
-        yield from (rule.points for rule in rules) if summed else _tested(model, cuts[-1], rules)
+        if summed:
+            yield from (rule.points for rule in rules)
+        else:
+            picks = min(_ENDLESS if steps is None else steps, (model.family.levels or _ENDLESS) - 1)
+            yield from _tested(
+                LinkSample(model, cuts[-1], 0 if hubless else picks, tolerance), rules
+            )
         # For triangles the levels' cost is that of matrix products, and memory is its limit.
         if not source.discrete or (kinds > most and not (source.tabulated and d <= 2)):
             return
@@ -134,17 +141,12 @@ def _rules(
         yield rule
 
 
-def _tested(
-    model: GrowthModel, cut: Discretization, rules: Iterable[RadauRule]
-) -> Iterator[Discretization]:
+def _tested(sample: LinkSample, rules: Iterable[RadauRule]) -> Iterator[Discretization]:
     """Yield the rules, but none that shares a blind spot with the one that it must agree with."""
-    sample, previous, missed = LinkSample(model, cut), None, False
+    previous, missed = None, False
     for rule in rules:
         if not (missed := previous is not None and sample.missed_by(previous, rule)):
             previous = rule
             yield rule.points
     if missed:
-        raise ConvergenceError(
-            "the sum over the energies has not converged: a sample of link_energy shows a feature "
-            "too narrow for the finest quadrature. Use discrete levels, such as model.truncated's"
-        )
+        raise ConvergenceError(MISSED_FEATURE)

@@ -3,15 +3,22 @@
 import numpy as np
 from scipy import special
 
+from qnet._core.errors import ConvergenceError
 from qnet._core.types import Floats
 from qnet._numerics.quadrature import gauss_rule
 from qnet.growth.formula import rising_kinds
 from qnet.growth.models import GrowthModel
 from qnet.growth.statistics.cuts import Discretization
+from qnet.growth.statistics.fine_measure import fine_measure
 
+MISSED_FEATURE = (
+    "the sum over the energies has not converged: a sample of link_energy shows a feature "
+    "too narrow for the finest quadrature. Use discrete levels, such as model.truncated's"
+)
 # A feature that holds 10⁻³ of the probability escapes this many links once in 10⁷ times.
 _SAMPLED_LINKS = 2**14
 _MOST_VARIED = 3  # nodes of a face. The work grows as the rule's order to this power.
+_SCORES = np.linspace(-37, 37, 512)  # Standard deviations, as far out as floats reach.
 _LINKS_AT_ONCE = 512
 _NEIGHBOURS = 97  # Eight panels of the fine measure: wider than the gaps of any rule.
 
@@ -80,14 +87,29 @@ class RadauRule:
         return np.concatenate(values)
 
 
+def _weighty_links(model: GrowthModel, typical: float, coldness: float, share: float) -> Floats:
+    """Return the links, of a grid on a whole continuum, with this share of g g e^(−coldness ε)."""
+    energies, logs, _ = fine_measure(model.energies)
+    below, above = (np.logaddexp.accumulate(each).clip(max=0) for each in (logs, logs[::-1]))
+    scores = np.sqrt(-2 * above[::-1]) - np.sqrt(-2 * below)  # About those of a normal law.
+    points = np.unique(scores[:-1].searchsorted(_SCORES))
+    pairs = points[np.array(np.triu_indices(len(points)))]
+    values = _face_energies(model, energies[pairs], typical)
+    shares = special.softmax(-(scores[pairs] ** 2).sum(axis=0) / 2 - coldness * values)
+    return np.asarray(energies[pairs[:, shares > share]])
+
+
 class LinkSample:
     """A user's link energy on many links that owe nothing to any rule.
 
     The first are drawn from g. A feature that is rare but deep would escape those, so the others
-    join each energy of the cut to a typical node, and then to its like.
+    join each energy of the cut to a typical node, and then to its like. The last are the pairs of
+    rare energies that weigh more than `tolerance`, if a face is picked `picks` times.
     """
 
-    def __init__(self, model: GrowthModel, cut: Discretization) -> None:
+    def __init__(
+        self, model: GrowthModel, cut: Discretization, picks: float, tolerance: float
+    ) -> None:
         energies, weights, _ = cut
         varied = min(model.dimension, _MOST_VARIED)
         fractions, cumulative = (
@@ -102,6 +124,14 @@ class LinkSample:
         self.typical = float(np.quantile(drawn, 0.5, method="nearest"))
         typical = [np.full(len(energies), self.typical)] * (varied - 1)
         self.links = np.hstack([drawn, [energies, *typical], [energies] * varied])
+        self.listed = slice(_SAMPLED_LINKS, self.links.shape[1])
+        self.coldness = model._numeric_beta * picks
+        if self.coldness and varied > 1 and not model.energies.discrete:
+            pairs = _weighty_links(model, self.typical, self.coldness, 10 * tolerance)
+            if ((pairs < cut.energies[0]) | (pairs > cut.energies[-1])).any():
+                raise ConvergenceError(MISSED_FEATURE)
+            others = np.full((varied - 2, pairs.shape[1]), self.typical)
+            self.links = np.hstack([self.links, np.vstack([pairs, others])])
         self.values = _face_energies(model, self.links, self.typical)
 
     def missed_by(self, coarse: RadauRule, fine: RadauRule) -> bool:
@@ -112,7 +142,7 @@ class LinkSample:
         """
         from scipy import ndimage
 
-        drawn, listed = slice(_SAMPLED_LINKS), slice(_SAMPLED_LINKS, None)
+        drawn, listed = slice(_SAMPLED_LINKS), self.listed
         rounding = 1e-11 * (np.abs(self.values[drawn]).mean() + np.abs(self.values))
         with np.errstate(all="ignore"):
             before, after = (rule.interpolated(self.links, self.typical) for rule in (coarse, fine))
@@ -126,4 +156,5 @@ class LinkSample:
         nearby &= rows > 10 * ndimage.median_filter(np.abs(rows), window, mode="nearest")
         # A polynomial that rounding has ruined differs widely from any other, and shows nothing.
         sound = np.median(errors[drawn]) <= 10 * np.median(np.abs(before - self.values)[drawn])
-        return bool(by_rank[_SAMPLED_LINKS // 2 :].any() or nearby.any() or not sound)
+        deep = ((errors > allowed) & (self.coldness * errors > 1))[listed.stop :]
+        return bool(by_rank[_SAMPLED_LINKS // 2 :].any() or nearby.any() or deep.any() or not sound)

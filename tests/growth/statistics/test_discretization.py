@@ -184,3 +184,21 @@ def test_a_polynomial_that_only_rises_needs_no_search():
     own = qnet.BoseEinsteinNetwork(link_energy=lambda a, b: a + b - 1, **shared)
     named = qnet.PathIntegral(qnet.BoseEinsteinNetwork(**shared)).log_partition(6)
     assert qnet.PathIntegral(own).log_partition(6) == pytest.approx(named + 3, abs=1e-9)
+
+
+def box_well(low, high, width, depth):
+    return lambda a, b: -depth * (0 < min(a, b) - low < width and 0 < max(a, b) - high < width)
+
+
+@pytest.mark.parametrize(
+    ("law", "well"),
+    [
+        (stats.norm(), box_well(8, 11, 0.5, 150)),
+        (stats.expon(), box_well(15, 30, 3, 80)),
+        pytest.param(stats.expon(), box_well(8, 14, 2, 40), marks=pytest.mark.long),
+    ],
+)
+def test_a_well_of_two_rare_parts_of_a_continuum_is_not_overlooked(law, well):
+    model = qnet.BoseEinsteinNetwork(beta=1, energies=law, link_energy=well)
+    with pytest.raises(qnet.ConvergenceError):
+        qnet.PathIntegral(model).log_partition(4)
