@@ -89,3 +89,5 @@ once(f"φ = 2 − 2^(−ν), log_partition({LARGE})", lambda: deformed.log_parti
 quarters = dict.fromkeys(range(4), Fraction(1, 4))
 exact = qnet.PathIntegral(qnet.BoseEinsteinNetwork(beta=sympy.log(2), energies=quarters))
 once("Bose-Einstein, four levels, partition(100) as a fraction", lambda: exact.partition(100))
+two = qnet.PathIntegral(qnet.BoseEinsteinNetwork(beta=0.5, energies={0: 0.5, 1: 0.5}))
+once("Bose-Einstein, two levels, log_partition(1000)", lambda: two.log_partition(1000))

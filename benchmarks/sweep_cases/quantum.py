@@ -70,7 +70,9 @@ def exact_paths(n):
 
 @case(5, *costing(lambda n: n**3, "The limits x* and λ cost O(K³)", "x.singularity()", huge=600))
 def paths_by_levels(n):
-    return qnet.PathIntegral(BOSE.replace(energies=dict.fromkeys(range(n), 1 / n)))
+    levels = {level / n: 1 / n for level in range(n)}
+    model = qnet.BoseEinsteinNetwork(beta=1, energies=levels, link_energy=lambda a, b: abs(a - b))
+    return qnet.PathIntegral(model)
 
 
 @case(

@@ -11,6 +11,7 @@ from scipy import optimize
 
 from qnet._core.checks import check_count, check_real, check_type, check_vector
 from qnet._core.errors import ConvergenceError
+from qnet._core.progress import chunks
 from qnet._core.scalars import checked_exp
 from qnet._core.types import Floats, Scalar
 from qnet._core.value import Value
@@ -221,9 +222,17 @@ class QuantumStatistics(Value):
         low, high = self.model.energies.support
         if ((energies < low) | (energies > high)).any():
             raise ValueError(f"energy must lie between {low} and {high}, as the nodes' do")
-        rates = [Branching(self.model, branching.levels, hub).log_rate for hub in energies]
-        exponents = np.exp(np.minimum(np.array(rates) - branching.log_rate, 0))
+        exponents = np.exp(np.minimum(self._hub_rates(energies) - branching.log_rate, 0))
         return np.reshape(exponents, np.shape(energy))[()]
+
+    def _hub_rates(self, hubs: Floats) -> Floats:
+        """Return ln of the rate at which the faces around a node multiply, for each energy."""
+        levels, rates = self._branching.levels, np.empty(len(hubs))
+        for start, stop in chunks("hubs", len(hubs), 8, "hubs"):
+            rates[start:stop] = [
+                Branching(self.model, levels, h).log_rate for h in hubs[start:stop]
+            ]
+        return rates
 
     @cached_property
     def _best_hub(self) -> float:
@@ -232,18 +241,19 @@ class QuantumStatistics(Value):
         if model.link_energy.rises_from(levels.energies.min()) or not self._has_hubs:
             return float(levels.energies[0])
 
-        def deficit(hub: float) -> float:
-            return -Branching(model, levels, hub).log_rate
-
         hubs = np.union1d(levels.energies, farthest_energies(model))
         if model.energies.discrete:
             hubs = np.union1d(hubs[model.energies.contains(hubs)], model.energies.probes)
-        best = int(np.argmin(list(map(deficit, hubs))))
+        best = int(self._hub_rates(hubs).argmax())
         if model.energies.discrete or best in (0, len(hubs) - 1):
             return float(hubs[best])
         low, high = hubs[best - 1], hubs[best + 1]
-        options = {"xatol": 1e-9 * (high - low)}
-        return float(optimize.minimize_scalar(deficit, bounds=(low, high), options=options).x)
+        found = optimize.minimize_scalar(
+            lambda hub: -Branching(model, levels, hub).log_rate,
+            bounds=(low, high),
+            options={"xatol": 1e-9 * (high - low)},
+        )
+        return float(found.x)
 
     @cached_property
     def condenses(self) -> bool:

@@ -8,6 +8,7 @@ A *pointed* face has one of its nodes singled out, and is found at [ridge, that 
 
 import numpy as np
 
+from qnet.growth.statistics.multisets import FaceKinds
 from qnet.quantum.paths.arithmetic import Scaled, Table
 from qnet.quantum.paths.generating import GeneratingFunctions, Gluing
 from qnet.quantum.paths.ladder import climb
@@ -21,6 +22,7 @@ class Expectations:
         self.functions, self.arithmetic = functions, functions.arithmetic
         self.kinds, self.steps = functions.kinds, functions.steps
         self.d, self.n = self.kinds.size, self.steps + self.kinds.size + 1
+        self.ridges = FaceKinds(self.kinds.levels, self.d - 1)
 
     def energy_shares(self) -> Table:
         """Return the expected share of the nodes at each level."""
@@ -126,13 +128,12 @@ class Expectations:
 
         One of these is `opposite` the pointed node, and d − 1 lie `around` it.
         """
-        functions, levels = self.functions, self.kinds.levels
+        functions, levels, ridges = self.functions, self.kinds.levels, self.ridges
         if self.d == 2:
             return recursion.define(lambda k: functions.matrix_product(around[0], opposite, k))
         for_each_level = np.repeat(np.arange(levels)[:, None], levels, axis=1)
-        faces = [recursion.indexed(opposite, np.s_[:, for_each_level])]
+        faces = [recursion.indexed(opposite, for_each_level, axis=1)]
         for place, face in enumerate(around):
-            ridges = functions.ridges
             faces.append(recursion.indexed(face, ridges.joined[ridges.without[:, place]]))
         return Gluing(recursion, functions.weights, faces).series
 
@@ -146,7 +147,9 @@ class Expectations:
 
     def _closed(self, pointed: Series, context: Series) -> Scaled:
         """Return the weight of the whole histories, for each pointed face."""
-        chances = self.functions.pointed_probabilities.at(np.s_[..., None])
+        weights = self.functions.level_probabilities
+        pairs = np.multiply.outer(self.ridges.probabilities(weights), weights)
+        chances = self.arithmetic.scaled(pairs[..., None])
         return self.arithmetic.times(convolve(pointed, context, self.steps), chances)
 
     def _mean(self, total: Scaled, per: int = 1) -> Table:

@@ -14,7 +14,7 @@ from qnet._core.memory import check_memory
 from qnet.growth.statistics.multisets import FaceKinds, count_multisets
 from qnet.quantum.paths.arithmetic import Arithmetic, Scaled, Table
 from qnet.quantum.paths.ladder import climb
-from qnet.quantum.paths.series import Recursion, Series, as_matrices, collected, convolve
+from qnet.quantum.paths.series import Recursion, Rule, Series, as_matrices, collected, convolve
 
 
 def check_tables(
@@ -69,12 +69,8 @@ class GeneratingFunctions:
         self.arithmetic, self.kinds, self.ladder, self.steps = arithmetic, kinds, ladder, steps
         self.weights, self.factors = arithmetic.scaled(weights), arithmetic.scaled(factors)
         self.probabilities = arithmetic.scaled(kinds.probabilities(weights))
-        self.ridges = FaceKinds(kinds.levels, kinds.size - 1)
-        pairs = np.multiply.outer(self.ridges.probabilities(weights), weights)
-        self.pointed_probabilities = arithmetic.scaled(pairs)  # At [ridge, c].
-        self._as_matrices, self._ends = as_matrices(self.weights.values), tuple(kinds.faces.T)
-        self._twos: Table = np.full((2, steps + 1), 2, arithmetic.dtype)
-        self._twos[0, -1] = 1  # For an even k, the middle term has no other to pair with.
+        self.level_probabilities = weights
+        self._as_matrices = as_matrices(self.weights.values)
 
         recursion = Recursion(arithmetic, steps)
         self.branch = recursion.define(
@@ -85,7 +81,7 @@ class GeneratingFunctions:
         self.by_ridge = recursion.indexed(self.face, kinds.joined)
         self.partial: list[Series] = []
         if kinds.size == 2:
-            self.glued = recursion.define(self._glue_links)
+            self.glued = recursion.define(self._link_gluing())
         else:
             faces = [recursion.indexed(self.by_ridge, ridges) for ridges in kinds.without.T]
             gluing = Gluing(recursion, self.weights, faces)
@@ -104,12 +100,19 @@ class GeneratingFunctions:
         values, unit = convolve(left, right, k, weights, self._as_matrices)
         return Scaled(values, self.arithmetic.unit_product(unit, self.weights.unit))
 
-    def _glue_links(self, k: int) -> Scaled:
+    def _link_gluing(self) -> Rule:
         """For links, M = Σ_j F_j diag(g) F_(k−j), and the terms pair up as transposes."""
-        first_half = self._twos[k % 2][-1 - k // 2 :]
-        matrix, unit = self.matrix_product(self.by_ridge, self.by_ridge, k, first_half)
-        both = (matrix + matrix.swapaxes(0, 1))[self._ends]
-        return self.arithmetic.divided(Scaled(both, unit), 2)
+        side, faces = self.kinds.levels, self.by_ridge
+        both_ways = [[side, 1], [1, side]] @ self.kinds.faces.T  # Where [a, b] and [b, a] lie.
+        twos: Table = np.full((2, self.steps + 1), 2, self.arithmetic.dtype)
+        twos[0, -1] = 1  # For an even k, the middle term has no other to pair with.
+
+        def coefficient(k: int) -> Scaled:
+            matrix, unit = self.matrix_product(faces, faces, k, twos[k % 2, -1 - k // 2 :])
+            pairs = matrix.reshape(side**2, -1).take(both_ways, axis=0)
+            return self.arithmetic.divided(Scaled(pairs[0] + pairs[1], unit), 2)
+
+        return coefficient
 
     def total(self, k: int) -> Scaled:
         """Return the series in δ of 𝒵 / k! after k steps."""

@@ -7,11 +7,11 @@ variable, which marks the energy or a node's links; it has the length 1 if nothi
 import math
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
 from qnet._core.progress import progress
+from qnet._core.types import Integers
 from qnet.quantum.paths.arithmetic import Arithmetic, Scaled, Table
 
 Rule = Callable[[int], Scaled]
@@ -49,7 +49,7 @@ class Recursion:
         reduced = self.arithmetic.reduced
         return self._add(lambda k: reduced(rule(k)), last)
 
-    def _add(self, rule: Rule, last: float) -> Series:
+    def _add(self, rule: Rule, last: float = math.inf) -> Series:
         series = Series(self.arithmetic, self.steps)
         self._rules.append((series, rule, last))
         return series
@@ -57,9 +57,9 @@ class Recursion:
     def product(self, left: Series, right: Series) -> Series:
         return self.define(lambda k: convolve(left, right, k))
 
-    def indexed(self, series: Series, index: Any) -> Series:
+    def indexed(self, series: Series, index: Integers, axis: int = 0) -> Series:
         """Add the series whose coefficients are those of another, taken at `index`."""
-        return self._add(lambda k: Scaled(series.values[k][index], series.units[k]), math.inf)
+        return self._add(lambda k: Scaled(series.values[k].take(index, axis), series.units[k]))
 
     def zeros(self, *shape: int) -> Scaled:
         return Scaled(np.zeros(shape, self.arithmetic.dtype), self.arithmetic.ZERO)
