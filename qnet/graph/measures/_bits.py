@@ -31,12 +31,3 @@ def lowest_one(word: np.uint64) -> int:
 def bit_of(place: int) -> np.uint64:
     """Return the bit that stands for `place` in word ``place >> 6``."""
     return ONE << np.uint64(place & 63)
-
-
-@inline
-def size_of(sets: Bits, row: int, words: int) -> int:
-    """Count the members of one row, in its first `words`."""
-    size = 0
-    for word in range(words):
-        size += count_ones(sets[row, word])
-    return size

@@ -6,6 +6,7 @@ unlinked.
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from qnet._core.types import Floats, Integers
 from qnet._numerics.compile import inline, kernel
 from qnet._numerics.intrinsics import Stream, new_stream, random_uniform
 from qnet.graph.core import Graph
+from qnet.graph.measures import _resumable
 from qnet.graph.measures._adjacency import (
     Adjacency,
     Nodes,
@@ -22,11 +24,9 @@ from qnet.graph.measures._adjacency import (
     degree_of,
     slots_of,
 )
-from qnet.graph.measures._resumable import announce_if_long, run_in_parts
 
 _BISECTION_COST = 8  # In steps of a plain scan.
 _NEAR = -1  # The `gate_counts` of the top's own neighbours.
-_SECONDS_PER_STEP = 6e-9
 _FORECAST_FRACTION = 1e-5
 _WORTH_A_FORECAST = 2**30  # In the sum over links of the square of the lower degree.
 _PENTAGONS, _VARIANCE, _STEPS = range(3)  # The entries of `_Sample.estimates`.
@@ -47,78 +47,78 @@ class _Sample(NamedTuple):
     """The far nodes that are looked at, each with a chance of `fraction` times its gates."""
 
     fraction: float
+    planned: float  # The fraction whose steps are estimated.
     stream: Stream
     found: Integers  # One entry: the pentagons seen.
     estimates: Floats  # For all far nodes, by weighting each with the inverse of its chance.
 
 
 def count_pentagons(graph: Graph) -> int:
-    """Return the number of chordless pentagons, with a forecast first if it will take long."""
-    adjacency, generator = adjacency_by_degree(graph), np.random.default_rng(0)
-    lower = np.minimum(*graph.degrees[graph.edges.T]).astype(float)
-    if lower @ lower > _WORTH_A_FORECAST:
-        steps = _look_at(adjacency, _FORECAST_FRACTION, generator).estimates[_STEPS]
-        advice = "estimate_pentagons is far quicker, and max_length=4 leaves them out"
-        announce_if_long("counting pentagons", steps * _SECONDS_PER_STEP, advice)
-    return int(_look_at(adjacency, 1.0, generator).found[0])
+    """Return the number of chordless pentagons."""
+    advice = "estimate_pentagons is far quicker, and max_length=4 leaves them out"
+    return int(_look_at(graph, 1.0, np.random.default_rng(0), advice).found[0])
 
 
 def sample_pentagons(
     graph: Graph, fraction: float, generator: np.random.Generator
 ) -> tuple[float, float]:
     """Return an unbiased estimate of that number, and its standard error."""
-    estimates = _look_at(adjacency_by_degree(graph), fraction, generator).estimates
+    estimates = _look_at(graph, fraction, generator, "a smaller fraction is quicker").estimates
     return float(estimates[_PENTAGONS]), math.sqrt(estimates[_VARIANCE])
 
 
-def _look_at(graph: Adjacency, fraction: float, generator: np.random.Generator) -> _Sample:
+def _look_at(graph: Graph, fraction: float, generator: np.random.Generator, advice: str) -> _Sample:
+    """Look at this fraction of the far nodes, and first at fewer if that may take long."""
+    adjacency, stream = adjacency_by_degree(graph), new_stream(generator)
+    lower = np.minimum(*graph.degrees[graph.edges.T]).astype(float)
+    steps = lower.sum()  # Of listing the far nodes.
+    long = fraction > _FORECAST_FRACTION and fraction * (lower @ lower) > _WORTH_A_FORECAST
+    for part in [_FORECAST_FRACTION] * int(long) + [fraction]:
+        sample = _Sample(part, fraction, stream, np.zeros(1, np.int64), np.zeros(3))
+        job = "counting pentagons" if part == fraction else "the forecast of pentagons"
+        _resumable.run_with_forecast(job, _parts(adjacency, sample), steps, advice)
+        steps += sample.estimates[_STEPS]
+    return sample
+
+
+def _parts(graph: Adjacency, sample: _Sample) -> Iterator[int]:
+    """Add the pentagons to `sample`, and yield the steps of each call."""
     n = len(graph.starts) - 1
     scratch = _Scratch._make([*np.zeros((5, n), np.int64), np.empty_like(graph.neighbours)])
-    sample = _Sample(fraction, new_stream(generator), np.zeros(1, np.int64), np.zeros(3))
-    run_in_parts("pentagons", n, _count, graph, scratch, sample, np.zeros(1, np.int64))
-    return sample
+    top, place = n - 1, 0  # The hubs, which take longest, come first and so set the pace.
+    while top >= 0:
+        top, place, work = _count(top, place, _resumable.WORK_PER_CALL, graph, scratch, sample)
+        yield work
 
 
 @kernel
 def _count(
-    first: int,
-    budget: int,
-    graph: Adjacency,
-    scratch: _Scratch,
-    sample: _Sample,
-    paused_at: Integers,
-) -> int:
-    """Add to `sample` the pentagons whose top is `first` or later, and return the top reached.
-
-    When one top is too much for a call, `paused_at` keeps its place in the list of far nodes.
-    """
+    top: int, place: int, budget: int, graph: Adjacency, scratch: _Scratch, sample: _Sample
+) -> tuple[int, int, int]:
+    """Go down from a top and a place in its far nodes. Return those reached, and the steps."""
     work = 0
-    for top in range(first, len(scratch.far)):
-        if work > budget:
-            return top
+    while top >= 0 and work <= budget:
         near = graph.neighbours[slots_of(graph, top)]
         near = near[: count_below(near, top)]
         far_count, steps = _list_far_nodes(graph, top, near, scratch)
         work += steps
-        # Resuming lists the far nodes again, so each call must do more than that.
-        limit, resume, paused_at[0] = budget + 4 * work, paused_at[0], 0
-        for place in range(resume, far_count):
-            if work > limit:
-                paused_at[0] = place
-                break
-            chance = min(sample.fraction * scratch.gate_counts[scratch.far[place]], 1.0)
+        limit = budget + 4 * work  # Resuming lists the far nodes again, so a call does more.
+        while place < far_count and work <= limit:
+            gates = scratch.gate_counts[scratch.far[place]]
+            chance = min(sample.fraction * gates, 1.0)
             if chance == 1 or random_uniform(sample.stream) < chance:
                 pentagons, steps = _pentagons_at(graph, scratch.far[place], top, scratch)
                 sample.found[0] += pentagons
                 sample.estimates[_PENTAGONS] += pentagons / chance
                 sample.estimates[_VARIANCE] += (1 - chance) * (pentagons / chance) ** 2
-                sample.estimates[_STEPS] += steps / chance
+                sample.estimates[_STEPS] += steps * min(sample.planned * gates, 1.0) / chance
                 work += steps
+            place += 1
         _fill(scratch.gate_counts, scratch.far[:far_count], 0)
         _fill(scratch.gate_counts, near, 0)
-        if paused_at[0]:
-            return top
-    return len(scratch.far)
+        if place == far_count:
+            top, place = top - 1, 0
+    return top, place, work
 
 
 @inline
@@ -191,14 +191,16 @@ def _pentagons_at(graph: Adjacency, node: int, top: int, scratch: _Scratch) -> t
         if scratch.gate_counts[partner] > 0:
             other = scratch.gates[_gate_slots(scratch, partner)]
             few, many = (own, other) if len(own) < len(other) else (other, own)
-            pentagons += _unlinked_pairs(graph, few, many, scratch)
-            steps += len(few) * len(many)
+            pairs, work = _unlinked_pairs(graph, few, many, scratch)
+            pentagons, steps = pentagons + pairs, steps + work
     return pentagons, steps
 
 
 @inline
-def _unlinked_pairs(graph: Adjacency, few: Nodes, many: Nodes, scratch: _Scratch) -> int:
-    """Count the unlinked pairs of a node only in `few` and a node only in `many`.
+def _unlinked_pairs(
+    graph: Adjacency, few: Nodes, many: Nodes, scratch: _Scratch
+) -> tuple[int, int]:
+    """Count the unlinked pairs of a node only in `few` and a node only in `many`, and the steps.
 
     The former are gathered at the back of `group`, and the latter at its front.
     """
@@ -209,8 +211,9 @@ def _unlinked_pairs(graph: Adjacency, few: Nodes, many: Nodes, scratch: _Scratch
         if place == len(many) or many[place] != gate:
             back -= 1
             group[back] = gate
+    steps = _BISECTION_COST * len(few)
     if back == len(group):
-        return 0
+        return 0, steps
     _fill(flags, many, 1)
     _fill(flags, few, 0)
     front, pairs = 0, 0
@@ -220,5 +223,6 @@ def _unlinked_pairs(graph: Adjacency, few: Nodes, many: Nodes, scratch: _Scratch
             front += 1
     for gate in group[back:]:
         pairs += _count_unlinked(graph, gate, group[:front], flags)
+        steps += min(degree_of(graph, gate), _BISECTION_COST * front)
     _fill(flags, many, 0)
-    return pairs
+    return pairs, steps + len(many)

@@ -1,6 +1,6 @@
 """Counting the triangles at each node, over links that point towards the higher degree."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,6 +105,17 @@ def _count(
 
 
 @inline
+def prefetch_heads(starts: Unsigned, heads: Unsigned, slot: Any, by_node: NDArray[Any]) -> None:
+    """Start loading the heads of a later slot's node, and its entry in one more array."""
+    soon = np.int64(heads[slot + np.uint64(2 * _LOOKAHEAD)])
+    prefetch(starts, soon)
+    prefetch(by_node, soon)
+    soon = np.int64(starts[heads[slot + np.uint64(_LOOKAHEAD)]])
+    prefetch(heads, soon)
+    prefetch(heads, soon + PROBES - 1)
+
+
+@inline
 def _by_pairs(
     node: int,
     own: int,
@@ -119,12 +130,7 @@ def _by_pairs(
     """
     begin, end, total, steps = np.uint64(starts[node]), np.uint64(starts[node + 1]), 0, 0
     for slot in range(begin, end):
-        soon = np.int64(heads[slot + np.uint64(2 * _LOOKAHEAD)])
-        prefetch(starts, soon)
-        prefetch(triangles, soon)
-        soon = np.int64(starts[heads[slot + np.uint64(_LOOKAHEAD)]])
-        prefetch(heads, soon)
-        prefetch(heads, soon + PROBES - 1)
+        prefetch_heads(starts, heads, slot, triangles)
         middle, found = heads[slot], 0
         low, high = np.uint64(starts[middle]), np.uint64(starts[middle + _ONE])
         while True:

@@ -8,7 +8,7 @@ from qnet._core.checks import check_choice, check_count
 from qnet._core.types import Floats, Integers
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
-from qnet.graph.measures._cliques import clique_curvature, clique_euler_characteristic
+from qnet.graph.measures._cliques.sums import clique_curvature, clique_euler_characteristic
 from qnet.graph.measures._triangles import count_triangles
 from qnet.graph.measures.connectivity import with_nodes
 

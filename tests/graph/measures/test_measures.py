@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 
 import qnet
-from qnet.graph.measures import _resumable
+from qnet.graph.measures import _chordless, _resumable
 from qnet.testing import graphs
 
 EMPTY = qnet.Graph([], n=0)
@@ -52,6 +52,13 @@ def test_clustering_matches_networkx(graph):
     for least in degrees:
         wanted = expected[graph.degrees >= least].mean()
         assert qnet.mean_clustering(graph, min_degree=least) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("chance", [0.15, 0.3, 0.8])
+def test_triangles_of_nodes_with_few_and_with_many_higher_neighbours(chance):
+    graph = own(nx.gnp_random_graph(120, chance, seed=1))
+    linked = graph.to_scipy().toarray()
+    assert (2 * qnet.triangle_counts(graph) == np.diag(linked @ linked @ linked)).all()
 
 
 def test_mean_clustering_leaves_out_nodes_with_one_link():
@@ -109,6 +116,28 @@ def test_curvature_among_more_neighbours_than_a_word_has_bits():
     assert qnet.curvature(own(joined)) == pytest.approx(expected.astype(float), rel=1e-9, abs=1e-25)
 
 
+def test_a_join_of_many_pieces_is_not_searched_as_their_product():
+    # The complement of a cycle of five is one too, with the clique polynomial 1 + 5x + 5x².
+    def joined(piece, copies):
+        return own(nx.complement(nx.disjoint_union_all([piece] * copies)))
+
+    t = np.polynomial.Polynomial([Fraction(0), Fraction(1)])
+    terms = ((1 - 2 * t) * (1 - 5 * t + 5 * t**2) ** 29).coef
+    each = float(sum(term / (power + 1) for power, term in enumerate(terms)))
+    assert qnet.curvature(joined(nx.cycle_graph(5), 30)) == pytest.approx(each, rel=1e-9, abs=1e-14)
+    assert qnet.euler_characteristic(joined(nx.complete_graph(3), 41)) == 1 + 2**41
+    with pytest.raises(OverflowError, match="not exact"):
+        qnet.euler_characteristic(joined(nx.complete_graph(4), 35))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_curvature_where_few_links_are_missing(seed):
+    graph = own(nx.complement(nx.gnm_random_graph(20, 20, seed=seed)))
+    expected = listed_curvature(graph, math.inf)
+    assert qnet.curvature(graph).tolist() == list(map(float, expected))
+    assert qnet.euler_characteristic(graph) == sum(expected)
+
+
 @pytest.mark.long
 def test_dense_graphs_match_counts_from_a_peer():
     other = igraph.Graph.from_networkx(nx.gnp_random_graph(260, 0.3, seed=1))
@@ -135,9 +164,27 @@ def test_a_job_that_explodes_says_so_before_it_starts(measure, advice, monkeypat
         raise KeyboardInterrupt(arguments[-1])
 
     monkeypatch.setattr(logging.getLogger("qnet"), "warning", interrupt)
-    monkeypatch.setattr(_resumable, "_SECONDS_WORTH_ANNOUNCING", 1)
+    monkeypatch.setattr(_resumable, "_SECONDS_TO_JUDGE", 0)
+    monkeypatch.setattr(_resumable, "_SECONDS_WORTH_ANNOUNCING", 0)
     with pytest.raises(KeyboardInterrupt, match=advice):
         measure(own(nx.gnp_random_graph(350, 0.7, seed=1)))
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [qnet.curvature, qnet.euler_characteristic, lambda graph: qnet.chordless_cycle_count(graph, 5)],
+)
+def test_the_steps_of_a_forecast_are_near_those_taken(measure, monkeypatch):
+    ratios = []
+    monkeypatch.setattr(_chordless, "_WORTH_A_FORECAST", 0)
+    monkeypatch.setattr(_chordless, "_FORECAST_FRACTION", 1e-3)
+    monkeypatch.setattr(
+        _resumable,
+        "run_with_forecast",
+        lambda _, parts, steps, __: ratios.append(sum(parts) / steps),
+    )
+    measure(own(nx.gnp_random_graph(130, 0.65, seed=1)))
+    assert 1 / 2 < ratios[-1] < 2
 
 
 def test_estimated_pentagons_scatter_about_the_count_as_their_errors_say():

@@ -75,7 +75,7 @@ def inside_quotes(is_quote: Mask) -> Mask:
     """
     words = np.append(is_quote, np.zeros(-len(is_quote) % 8, bool)).view("<u8") * _EACH_BYTE
     words[1:] += (np.cumsum(words[:-1] >> 56) & 1) * _EACH_BYTE
-    return (words & _EACH_BYTE).astype("<u8", copy=False).view(bool)[: len(is_quote)]
+    return np.asarray(words & _EACH_BYTE, "<u8").view(bool)[: len(is_quote)]
 
 
 def _comment(stops: bytes) -> bytes:
