@@ -45,6 +45,8 @@ def check_real(
 
 def check_count(name: str, value: Any, *, minimum: int = 0, maximum: float = math.inf) -> int:
     """Return `value` as an int in range. A whole float, such as 1e6, will do."""
+    if type(value) is int and minimum <= value <= min(maximum, 2**63):
+        return value
     number = check_real(name, value, minimum=minimum, maximum=maximum)
     if isinstance(value, numbers.Integral):
         return int(value)

@@ -5,8 +5,6 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
 _PROC = Path("/proc/self")
 _SMALL_JOB = 2**26  # Below this, asking the system costs more than the job does.
 # By file system: the files with a group's limit and its use, and the prefix of its statistics.
@@ -17,6 +15,8 @@ _CGROUP_FILES = {
 
 
 def _room_under_ulimits() -> Iterator[int]:
+    import psutil
+
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         used = process.memory_info()
@@ -58,6 +58,8 @@ def _room_in_cgroups() -> Iterator[int]:
 
 def available_memory() -> int:
     """Return the bytes left under the least of the machine's, ulimit's and the cgroups' limits."""
+    import psutil
+
     free = psutil.virtual_memory().available
     return max(0, min([free, *_room_under_ulimits(), *_room_in_cgroups()]))
 
