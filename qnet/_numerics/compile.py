@@ -11,17 +11,28 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: Any) -> F:
     """Compile on first call, release the GIL, and cache on disk where a folder is writable.
 
     Division by zero follows IEEE rules. Numba's cache does not see an edit to a callee in another
     file, so after editing a shared helper, delete the `__pycache__` folders.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if not numba.config.DISABLE_JIT:
         with contextlib.suppress(RuntimeError):
             compiled.enable_caching()
     return cast(F, compiled)
+
+
+def bare_kernel(function: F) -> F:
+    """Compile a kernel that allocates nothing, and so need count no references to its arrays."""
+    return kernel(function, _nrt=False, no_cfunc_wrapper=True)
+
+
+def helper(function: F) -> F:
+    """Compile like `inline`, but keep one copy, which is quicker to compile for a long function."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(error_model="numpy", **options)(function))
 
 
 def inline(function: F, *, nan_free: bool = False, any_order: bool = False) -> F:

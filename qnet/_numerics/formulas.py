@@ -9,12 +9,13 @@ import builtins
 import dis
 import math
 import numbers
+import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -34,6 +35,7 @@ _IN_FLOATS = {"arctan": "atan", "fabs": "Abs"} | {name: name for name in _SAME_N
 _EXACT = {"abs": "Abs", "absolute": "Abs", "max": "Max", "maximum": "Max"}
 _EXACT |= {"min": "Min", "minimum": "Min"}
 _CANCELLED = 1e-6  # A sum this far below its terms has lost too many digits.
+_LOG_NOTHING = -100.0  # A term this far below the largest, in its logarithm, changes no digit.
 _ANGLE_ERROR, _MOST_ANGLE_ERROR = 1e-15, 1e-8  # relative and absolute, of an angle in floats
 
 
@@ -60,7 +62,7 @@ class Substituted(KnowsFormula):
 
         # The arguments may share a name with a symbol that is replaced.
         own = [sympy.Dummy(**symbol.assumptions0) for symbol in symbols]
-        expression = sympy.sympify(_stand_in(self.function)(*own), strict=True)
+        expression = sympy.sympify(stand_in(self.function)(*own), strict=True)
         replaced = expression.subs(self.values, simultaneous=True)
         return replaced.xreplace(dict(zip(own, symbols, strict=True)))
 
@@ -71,7 +73,7 @@ def formula_of(function: Callable[..., Any], symbols: Callable[[], Sequence[Scal
     The symbols are asked for only then, so that other functions do not load SymPy.
     """
     try:
-        on_symbols = _stand_in(function)
+        on_symbols = stand_in(function)
         import sympy
 
         expression = sympy.sympify(on_symbols(*symbols()), strict=True)
@@ -85,6 +87,11 @@ def _on_array(expression: Scalar, symbol: Scalar) -> Callable[[Floats], Any]:
     return lambdified(symbol, expression, ["scipy", "numpy"])
 
 
+def _sign(total: Any, least: float) -> Any:
+    """Return the signs, as one number if all are positive, and NaN for a size below `least`."""
+    return 1.0 if np.min(total) > least else np.where(abs(total) > least, np.sign(total), np.nan)
+
+
 def log_on_array(expression: Scalar, symbol: Scalar, points: Floats) -> Floats:
     """Return ln of a formula, which may be far beyond the range of a float.
 
@@ -92,28 +99,32 @@ def log_on_array(expression: Scalar, symbol: Scalar, points: Floats) -> Floats:
     """
     import sympy
 
-    def plain(part: Scalar) -> Floats:
-        return np.broadcast_to(_on_array(part, symbol)(points), points.shape).astype(np.float64)
+    def plain(part: Scalar) -> Any:
+        # A constant stays one number, which saves most of the work.
+        if part == symbol or part.is_Number:
+            return points if part == symbol else np.float64(part)
+        return np.asarray(_on_array(part, symbol)(points), np.float64)
 
-    def signed_log(part: Scalar) -> tuple[Floats, Floats]:
+    def signed_log(part: Scalar) -> tuple[Any, Any]:
         if part.is_Add or part.is_Mul:
-            signs, logs = map(np.array, zip(*map(signed_log, part.args), strict=True))
+            signs, logs = zip(*map(signed_log, part.args), strict=True)
             if part.is_Mul:
-                return signs.prod(axis=0), logs.sum(axis=0)
-            total = (signs * np.exp(logs - (largest := logs.max(axis=0)))).sum(axis=0)
-            return np.where(abs(total) > _CANCELLED, np.sign(total), np.nan), largest + np.log(
-                abs(total)
-            )
+                return math.prod(signs), sum(logs)
+            largest = reduce(np.maximum, logs)
+            # NumPy is slow where an exponential underflows.
+            terms = (np.exp(np.maximum(log - largest, _LOG_NOTHING)) for log in logs)
+            total = sum(map(operator.mul, signs, terms))
+            return _sign(total, _CANCELLED), largest + np.log(abs(total))
         base, exponent = part.as_base_exp()
         if exponent != 1:
             (sign, log), power = signed_log(base), plain(exponent)
-            return sign**power, log * power
+            return 1.0 if np.all(sign == 1) else sign**power, log * power
         values = plain(part)
         if isinstance(part, sympy.sin | sympy.cos | sympy.tan):
             # Rounding hides the exact 0 at a multiple of π.
             rounding = np.minimum(_ANGLE_ERROR * abs(plain(part.args[0])), _MOST_ANGLE_ERROR)
-            values[abs(values) < rounding] = 0
-        return np.sign(values), np.log(abs(values))
+            values = np.where(abs(values) < rounding, 0, values)
+        return 1.0 if np.min(values) > 0 else np.sign(values), np.log(abs(values))
 
     hyperbolic = (sympy.sinh, sympy.cosh)
     try:
@@ -121,7 +132,7 @@ def log_on_array(expression: Scalar, symbol: Scalar, points: Floats) -> Floats:
             sign, log = signed_log(expression.rewrite(hyperbolic, sympy.exp))
     except (ArithmeticError, NameError, NotImplementedError, TypeError, ValueError):
         return np.full(len(points), np.nan)
-    return np.where(sign > 0, log, np.nan)
+    return np.where(sign > 0, np.broadcast_to(log, points.shape), np.nan)
 
 
 def _fraction(numerator: Scalar, denominator: Scalar = 1) -> Scalar:
@@ -132,17 +143,21 @@ def _fraction(numerator: Scalar, denominator: Scalar = 1) -> Scalar:
     return sympy.Rational(numerator) / sympy.Rational(denominator)
 
 
-class _Mathematics:
+class Mathematics:
     """A module of which only the constants and the mathematical functions can be used."""
 
-    def __init__(self, module: ModuleType) -> None:
-        self._module = module
+    def __init__(self, module: ModuleType, replace: Callable[[Any], Any]) -> None:
+        self._module, self._replace = module, replace
 
     def __getattr__(self, name: str) -> Any:
-        return _stand_in(getattr(self._module, name))
+        return self._replace(getattr(self._module, name))
 
 
-def _stand_in(item: Any) -> Any:
+def is_plain_function(item: Any) -> bool:
+    return isinstance(item, FunctionType) and not str(item.__module__).startswith("sympy.")
+
+
+def stand_in(item: Any) -> Any:
     """Return what does to symbols what `item` does to numbers, or raise TypeError."""
     if isinstance(item, Fraction):
         return _fraction(item)  # A Fraction to the power of a symbol would become a float.
@@ -153,12 +168,9 @@ def _stand_in(item: Any) -> Any:
     if isinstance(item, KnowsFormula):
         return item.on_symbols
     if isinstance(item, ModuleType):
-        return _Mathematics(item)
-    if isinstance(item, partial):
-        keywords = {name: _stand_in(value) for name, value in item.keywords.items()}
-        return partial(_stand_in(item.func), *map(_stand_in, item.args), **keywords)
-    if isinstance(item, FunctionType) and not str(item.__module__).startswith("sympy."):
-        return _rebuilt(item)
+        return Mathematics(item, stand_in)
+    if isinstance(item, partial) or is_plain_function(item):
+        return rebuilt(item, stand_in)
     import sympy
 
     if item is sympy.Rational:
@@ -175,23 +187,29 @@ def _stand_in(item: Any) -> Any:
     raise TypeError("not a formula")
 
 
-def _rebuilt(function: FunctionType) -> FunctionType:
-    """Return the same code, with a stand-in for everything that it reads."""
+def rebuilt(function: Any, replace: Callable[[Any], Any], also: re.Pattern[str] = _STRAIGHT) -> Any:
+    """Return the same code, with everything that it reads replaced.
+
+    It must be straight arithmetic, apart from the instructions that `also` matches.
+    """
+    if isinstance(function, partial):
+        keywords = {name: replace(value) for name, value in function.keywords.items()}
+        return partial(replace(function.func), *map(replace, function.args), **keywords)
     scope, named = vars(builtins) | function.__globals__, set()
     for instruction in dis.get_instructions(function):
         operation = instruction.opname
         if operation in ("BINARY_OP", "COMPARE_OP") and _OPERATORS.fullmatch(instruction.argrepr):
             continue
-        if not _STRAIGHT.fullmatch(operation):
+        if not (_STRAIGHT.fullmatch(operation) or also.fullmatch(operation)):
             raise TypeError("not a formula")
         if operation == "LOAD_GLOBAL":
             named.add(instruction.argval)
     copy = FunctionType(
         function.__code__,
-        {name: _stand_in(scope[name]) for name in named},
-        argdefs=tuple(map(_stand_in, function.__defaults__ or ())),
-        closure=tuple(CellType(_stand_in(c.cell_contents)) for c in function.__closure__ or ()),
+        {name: replace(scope[name]) for name in named},
+        argdefs=tuple(map(replace, function.__defaults__ or ())),
+        closure=tuple(CellType(replace(c.cell_contents)) for c in function.__closure__ or ()),
     )
     keywords = function.__kwdefaults__ or {}
-    copy.__kwdefaults__ = {name: _stand_in(value) for name, value in keywords.items()}
+    copy.__kwdefaults__ = {name: replace(value) for name, value in keywords.items()}
     return copy

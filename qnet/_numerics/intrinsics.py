@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Stream: TypeAlias = NDArray[np.uint64]
 
 LANES = 16  # `lanes_within` reads this many entries, so its array must be padded with as many.
-SEARCHED = 64  # `count_below` reads this many.
+SEARCHED = 64  # `count_below` reads this many, and its `stop` must be less.
 
 
 def new_stream(generator: np.random.Generator) -> Stream:
@@ -115,7 +115,7 @@ def call_address(address: int, arguments: Any) -> float:
     return float(kind(address)(arguments.ctypes.data))
 
 
-def _vector_count(_context: Any, array: Any, limit: Any) -> Any:
+def _vector_count(_context: Any, array: Any, limit: Any, stop: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, word = ir.VectorType(arguments[1].type, SEARCHED), ir.IntType(32)
         one = builder.insert_element(lanes(None), arguments[1], word(0))
@@ -123,15 +123,17 @@ def _vector_count(_context: Any, array: Any, limit: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         values = builder.load(builder.bitcast(data, lanes.as_pointer()), align=4)
         below = builder.fcmp_ordered("<", values, limits)
-        return builder.ctpop(builder.bitcast(below, ir.IntType(SEARCHED)))
+        bits = ir.IntType(SEARCHED)
+        wanted = builder.sub(builder.shl(bits(1), arguments[2]), bits(1))
+        return builder.ctpop(builder.and_(builder.bitcast(below, bits), wanted))
 
-    return types.uint64(array, array.dtype), emit
+    return types.uint64(array, array.dtype, types.uint64), emit
 
 
 @_lowered_by(_vector_count)
-def count_below(array: Any, limit: Any) -> int:
-    """Count the first SEARCHED floats of an array that are below `limit`, rounded to their type."""
-    return int((array[:SEARCHED] < array.dtype.type(limit)).sum())
+def count_below(array: Any, limit: Any, stop: Any) -> int:
+    """Count the floats of ``array[:stop]`` that are below `limit`, rounded to their type."""
+    return int((array[:stop] < array.dtype.type(limit)).sum())
 
 
 def _vector_comparison(_context: Any, array: Any, start: Any, low: Any, width: Any) -> Any:

@@ -15,19 +15,24 @@ from qnet._core.labels import keys_of
 from qnet._core.pickling import Portable
 from qnet._core.types import Floats, Scalar
 from qnet._core.value import Value
-from qnet._numerics.formulas import Substituted, formula_of, log_on_array
+from qnet._numerics.formulas import Substituted, formula_of
+from qnet._numerics.pieces import Pieces, log_of_pieces, pieces_of
 from qnet.fock.families import UNDERFLOWING, ModeFamily, checked_weight, occupation_symbol
 
 FIRST_RUNGS = 128  # of a function, which are read at once, in search of the ladder's end
 _RUNGS_WITHOUT_FORMULA = 2048  # Further up, an exact value such as 2^ν gets slow to compute.
+_RUNGS_AT_ONCE = 2**14  # Their arrays stay in the processor's cache.
 
 
-def _first_rungs(function: Callable[[int], Scalar], count: int) -> list[Scalar]:
+def _first_rungs(
+    function: Callable[[int], Scalar], count: int, known: list[Scalar]
+) -> list[Scalar]:
     """Return φ(0), φ(1), … up to the first 0, or as long as floats could hold them."""
     weights: list[Scalar] = []
     with contextlib.suppress(OverflowError):
         for occupation in range(count):
-            weights.append(weight := checked_weight(function(occupation), occupation))
+            given = known[occupation] if occupation < len(known) else function(occupation)
+            weights.append(weight := checked_weight(given, occupation))
             if not scalars.has_symbols(weight) and not UNDERFLOWING < weight < 1 / UNDERFLOWING:
                 break
     return weights
@@ -80,15 +85,16 @@ class Oscillator(ModeFamily, Portable):
         symmetric: bool = False,
     ) -> None:
         super().__init__(name, 0, levels, symmetric)
-        self._read(ladder)
+        self._read(ladder, [])
 
-    def _read(self, ladder: Any) -> None:
+    def _read(self, ladder: Any, known: list[Scalar]) -> None:
+        """Store a ladder, of which a function's first values may be `known`."""
         function, fingerprint, levels = None, "", self.levels
         if scalars.is_symbolic(ladder) and not hasattr(ladder, "signature"):
             raise TypeError(f"ladder must say which symbol is ν, as in sympy.Lambda(nu, {ladder})")
         if callable(ladder):
             function, fingerprint = freeze(ladder)
-            head = _first_rungs(function, min(FIRST_RUNGS, (levels or FIRST_RUNGS + 1) - 1))
+            head = _first_rungs(function, min(FIRST_RUNGS, (levels or FIRST_RUNGS + 1) - 1), known)
         elif isinstance(ladder, Collection) and not isinstance(ladder, str | Mapping | Set):
             if keys_of(ladder) not in (None, list(range(len(ladder)))):
                 raise ValueError("the index of a ladder must be ν = 0, 1, …, in that order")
@@ -140,38 +146,43 @@ class Oscillator(ModeFamily, Portable):
         if tuple(head) == self._head:
             return self
         other = self._trusted(**Value.__getstate__(self))
-        other._read(head if self._function is None else Substituted(self._function, values))
+        other._read(head if self._function is None else Substituted(self._function, values), head)
         return other
 
     def _further_logs(self, start: int, stop: int) -> Floats:
         if self._function is None or not self._is_as_given or self.free_symbols:
             return super()._further_logs(start, stop)
         # The same rungs always come from the same source, however they are asked for.
-        slow = len(self._head) < FIRST_RUNGS or isinstance(self._function, Substituted)
-        switch = len(self._head) if slow else _RUNGS_WITHOUT_FORMULA
-        if start < switch < stop:
-            first = self._further_logs(start, switch)
-            return first if first[-1] == -np.inf else np.r_[first, self._further_logs(switch, stop)]
-        if start < switch and (logs := self._plain_logs(start, stop)) is not None:
-            return logs
-        if self._formula is not None:
-            logs = log_on_array(self._formula, occupation_symbol(), np.arange(start, stop, 1.0))
-            if np.isfinite(logs).all():
-                return logs
-        if start >= switch and (logs := self._plain_logs(start, stop)) is not None:
-            return logs
-        return super()._further_logs(start, stop)
+        logs, head = [], len(self._head)
+        slow = head < FIRST_RUNGS or isinstance(self._function, Substituted)
+        switch = head if slow else _RUNGS_WITHOUT_FORMULA
+        while start < stop:
+            end = min(end for end in (stop, start + _RUNGS_AT_ONCE, head, switch) if end > start)
+            quick = (self._called_logs, self._traced_logs)[:: 1 if start < switch else -1]
+            tried = (source(start, end) for source in quick if start >= head)
+            block = next((block for block in tried if np.isfinite(block).all()), None)
+            logs.append(super()._further_logs(start, end) if block is None else block)
+            start = end if logs[-1][-1] > -np.inf else stop
+        return np.concatenate(logs)
 
-    def _plain_logs(self, start: int, stop: int) -> Floats | None:
-        """Return ln φ with no work but the calls, or None if any value needs more care."""
+    @functools.cached_property
+    def _pieces(self) -> Pieces | None:
+        assert self._function is not None
+        return pieces_of(self._function, range(len(self._head), self.levels or 2**53))
+
+    def _traced_logs(self, start: int, stop: int) -> Floats:
+        """Return ln φ from the function's formulas. It is not finite where they do not serve."""
+        return log_of_pieces(self._pieces, start, stop) if self._pieces else np.array(np.nan)
+
+    def _called_logs(self, start: int, stop: int) -> Floats:
+        """Return ln φ with no work but the calls. It is not finite where a value needs care."""
         assert self._function is not None
         failures = ArithmeticError, LookupError, TypeError, ValueError
         with contextlib.suppress(*failures), np.errstate(all="ignore"):
-            values = map(self._function, range(start, stop))
-            weights = np.fromiter(values, np.float64, stop - start)
-            if ((weights > scalars.TINY) & (weights < np.inf)).all():
+            weights = np.fromiter(map(self._function, range(start, stop)), np.float64, stop - start)
+            if weights.min() > scalars.TINY:
                 return np.log(weights)
-        return None
+        return np.array(np.nan)
 
     def _identity(self) -> tuple[Any, ...]:
         state = Value.__getstate__(self)

@@ -20,6 +20,7 @@ from qnet._numerics.distributions import SciPyLaw
 
 MAX_LEVELS = 2**16
 NEW_STYLE = ("Normal", "Uniform", "Logistic", "Binomial")
+_DEFAULT_MEAN = 10  # of the Poisson law that energies have unless another is given
 _MAX_FINITE = 1024  # levels up to which a bounded SciPy distribution becomes a dict
 _UNDRAWABLE = -50.0  # ln g below which a level is rarer than a 64-bit random number can show
 _QUANTILES = np.r_[1e-9, 1e-6, 1e-3, np.linspace(0, 1, 33)[1:-1], 1 - 1e-3, 1 - 1e-6, 1 - 1e-9]
@@ -211,7 +212,6 @@ class SciPyEnergies(EnergyDistribution):
     """A SciPy distribution, classic or new style, with a continuum or a long ladder of levels."""
 
     _fields = (*EnergyDistribution._fields, "law")
-    law: SciPyLaw
 
     def __init__(self, law: SciPyLaw, fingerprint: str) -> None:
         self._set(law=law, fingerprint=fingerprint, description=repr(law))
@@ -224,6 +224,13 @@ class SciPyEnergies(EnergyDistribution):
         else:
             probes, tabulated = np.unique(self.quantiles(_QUANTILES)), False
         self._set(probes=probes[np.isfinite(probes)], tabulated=tabulated)
+
+    @cached_property
+    def law(self) -> SciPyLaw:  # type: ignore[override]
+        """Stored by the constructor. Only `_default_energies` leaves it until it is asked for."""
+        from scipy import stats
+
+        return SciPyLaw("energies", stats.poisson(_DEFAULT_MEAN))
 
     def candidate_levels(self) -> Floats:
         (low, high), first = self.support, self.probes[0]
@@ -285,6 +292,17 @@ class SciPyEnergies(EnergyDistribution):
         return energies
 
 
+def _default_energies() -> SciPyEnergies:
+    """Return Poisson(10), ready to be drawn from without the slow import of `scipy.stats`."""
+    mean = _DEFAULT_MEAN
+    logs = np.array([k * math.log(mean) - mean - math.lgamma(k + 1) for k in range(10 * mean)])
+    drawable = np.flatnonzero(logs > _UNDRAWABLE)
+    energies = SciPyEnergies._trusted(description=f"poisson({mean})", fingerprint="poisson")
+    energies._set(discrete=True, tabulated=True, support=(0.0, math.inf), probes=1.0 * drawable)
+    energies._set(_cumulative=np.cumsum(np.exp(logs[drawable])))
+    return energies
+
+
 def scipy_name(law: Any) -> str | None:
     """Return the name under which `scipy.stats` has this distribution's family, if it does."""
     from scipy import stats
@@ -303,9 +321,8 @@ def as_energies(energies: Any) -> EnergyDistribution:
         return energies
     if isinstance(energies, Mapping):
         return FiniteEnergies(energies)
-    from scipy import stats
-
-    energies = stats.poisson(10) if energies is None else energies
+    if energies is None:
+        return _default_energies()
     law = SciPyLaw("energies", energies)
     low, high = law.support
     if law.table is not None:

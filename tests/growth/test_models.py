@@ -188,3 +188,11 @@ def test_a_level_too_rare_for_floats_keeps_its_weight():
     # The rare level rules the path integral, which floats must not sum without it.
     with pytest.raises(ValueError, match="too rare"):
         qnet.PathIntegral(model).log_partition(10)
+
+
+def test_the_default_energies_are_scipys_poisson_law():
+    default = qnet.FermiDiracNetwork(beta=0.1)
+    spelled = qnet.FermiDiracNetwork(beta=0.1, energies=stats.poisson(10))
+    assert default.grow(10_000, rng=1) == spelled.grow(10_000, rng=1)
+    assert (repr(default), hash(default)) == (repr(spelled), hash(spelled))
+    assert default.energies._cumulative == pytest.approx(spelled.energies._cumulative, rel=1e-13)

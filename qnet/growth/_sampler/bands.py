@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qnet._numerics.compile import inline
+from qnet._numerics.compile import helper, inline
 from qnet._numerics.intrinsics import SEARCHED, count_below
 
 MAX_BANDS = SEARCHED
 FAR = 1.0  # in ln weight: a face so far from the heaviest others gets a band of its own
 _NEGLIGIBLE = -96 * math.log(2)  # in ln weight: even 2³¹ faces so light are never drawn
 _HEADROOM = 1 / 32  # in ln weight, so that a growing hub seldom raises the top ceiling
-_FACES_PER_VACANCY = 16  # in a fresh gap, which may then widen to twice that
+_FACES_PER_VACANCY = 8  # in a fresh gap, which may then widen to twice that
 
 Weight = tuple[float, float]
 # Indices are unsigned, which spares Numba its test for negative ones.
@@ -30,7 +30,7 @@ _BAND_FIELDS = [
     ("end", "i8"),  # the first row of its gap, which lasts to the next band's start
     ("energy", "f8"),  # ε and ln φ of its ceiling
     ("log_phi", "f8"),
-    ("step_down", "f8"),  # the ceiling of the band below over its own, or NaN until it is needed
+    ("step_down", "f8"),  # the ceiling of the band below over its own
     ("mass", "f8"),  # Σ rows × ceiling over it and the bands below, over its own ceiling
     ("rejection_clock", "i8"),  # runs ahead of the step while it rejects too many candidates
 ]
@@ -46,7 +46,7 @@ class OpenFaces(NamedTuple):
     key_factors: tuple[float, float]  # of ε and ln φ
     rows: NDArray[Any]
     bands: NDArray[Any]  # the entry after the top band only marks the end of the rows
-    keys: NDArray[np.float32]  # `_key` of each ceiling, and ∞ beyond the top
+    keys: NDArray[np.float32]  # `_key` of each ceiling
     marks: NDArray[Any]  # one record
 
 
@@ -79,10 +79,18 @@ def ceiling(band: Any) -> Weight:
 
 
 @inline
+def _measure_step(faces: OpenFaces, band: int) -> None:
+    if 0 < band <= faces.marks[0].top:
+        drop = log_ratio(faces.beta, ceiling(faces.bands[band - 1]), ceiling(faces.bands[band]))
+        faces.bands[band].step_down = math.exp(max(drop, _NEGLIGIBLE)) * (drop > _NEGLIGIBLE)
+
+
+@inline
 def set_ceiling(faces: OpenFaces, band: int, weight: Weight) -> None:
     here, marks = faces.bands[band], faces.marks[0]
     here.energy, here.log_phi = weight
-    here.step_down = faces.bands[band + 1].step_down = math.nan
+    _measure_step(faces, band)
+    _measure_step(faces, unsigned(band + 1))
     faces.keys[band], marks.changed = _key(faces, weight), min(marks.changed, band)
 
 
@@ -90,22 +98,16 @@ def set_ceiling(faces: OpenFaces, band: int, weight: Weight) -> None:
 def weigh(faces: OpenFaces) -> None:
     """Bring the masses up to date."""
     bands, marks = faces.bands, faces.marks[0]
+    mass = bands[marks.changed - 1].mass if marks.changed else 0.0
     for band in range(marks.changed, marks.top + 1):
         here = bands[band]
-        here.mass = bands[band + 1].start - here.start
-        if band > 0:
-            below = bands[band - 1]
-            if math.isnan(here.step_down):
-                drop = log_ratio(faces.beta, ceiling(below), ceiling(here))
-                here.step_down = math.exp(drop) if drop > _NEGLIGIBLE else 0.0
-            here.mass += here.step_down * below.mass
+        here.mass = mass = bands[band + 1].start - here.start + here.step_down * mass
     marks.changed = MAX_BANDS
 
 
-@inline
-def _set_gap(faces: OpenFaces, band: int, gap: int) -> None:
+@helper
+def _set_gap(rows: NDArray[Any], bands: NDArray[Any], marks: Any, band: int, gap: int) -> None:
     """Shift the bands above. Having no order, each only passes rows from one end to the other."""
-    rows, bands, marks = faces.rows, faces.bands, faces.marks[0]
     shift = bands[band].end + gap - bands[band + 1].start
     for turn in range(marks.top - band):
         moved = bands[unsigned(marks.top - turn if shift > 0 else band + 1 + turn)]
@@ -122,7 +124,11 @@ def _set_gap(faces: OpenFaces, band: int, gap: int) -> None:
 
 @inline
 def _copy_band(faces: OpenFaces, source: int, target: int) -> None:
-    faces.bands[target], faces.keys[target] = faces.bands[source], faces.keys[source]
+    """Copy field by field, since a record that was just written in pieces is slow to read whole."""
+    old, new = faces.bands[source], faces.bands[target]
+    new.start, new.end, new.energy, new.log_phi = old.start, old.end, old.energy, old.log_phi
+    new.step_down, new.rejection_clock = old.step_down, old.rejection_clock
+    faces.keys[target] = faces.keys[source]
 
 
 @inline
@@ -139,20 +145,21 @@ def insert(faces: OpenFaces, band: int, weight: Weight) -> None:
 
 @inline
 def _drop(faces: OpenFaces, band: int) -> None:
-    """Forget a band that has no rows."""
+    """Forget a band that has no rows, or the top band if it has no faces."""
     bands, marks = faces.bands, faces.marks[0]
     for moved in range(band, marks.top):
         _copy_band(faces, unsigned(moved + 1), unsigned(moved))
-    bands[marks.top].start, faces.keys[marks.top] = bands[marks.top + 1].start, math.inf
-    bands[band].step_down = math.nan
-    marks.top -= 1
+    if band < marks.top:
+        bands[marks.top].start = bands[marks.top + 1].start
+    marks.top, marks.changed = marks.top - 1, min(marks.changed, band)
+    _measure_step(faces, band)
 
 
 @inline
 def band_for(faces: OpenFaces, weight: Weight) -> int:
     """Return the lowest band that allows this weight, which may be a new top band."""
     key, top = _key(faces, weight), faces.marks[0].top
-    band = top if key > faces.keys[top] else unsigned(count_below(faces.keys, key))
+    band = top if key > faces.keys[top] else unsigned(count_below(faces.keys, key, top))
     while True:
         excess = log_ratio(faces.beta, weight, ceiling(faces.bands[band]))
         if excess <= 0:
@@ -172,14 +179,19 @@ def band_for(faces: OpenFaces, weight: Weight) -> int:
 def add(faces: OpenFaces, band: int, face: Any) -> None:
     here = faces.bands[band]
     if here.end == faces.bands[band + 1].start:
-        _set_gap(faces, band, 1 + (here.end - here.start) // _FACES_PER_VACANCY)
+        _set_gap(
+            faces.rows,
+            faces.bands,
+            faces.marks[0],
+            band,
+            1 + (here.end - here.start) // _FACES_PER_VACANCY,
+        )
     copy_face(face, faces.rows[unsigned(here.end)])
     here.end += 1
 
 
 @inline
 def copy_face(source: Any, target: Any) -> None:
-    """Copy field by field, since a record that was just written in pieces is slow to read whole."""
     for column in range(len(source.nodes)):
         target.nodes[column] = source.nodes[column]
     if len(source.occupation):
@@ -201,7 +213,8 @@ def trim(faces: OpenFaces, band: int) -> None:
     here = faces.bands[band]
     size, gap = here.end - here.start, faces.bands[band + 1].start - here.end
     if gap * _FACES_PER_VACANCY >= 2 * size:
-        _set_gap(faces, band, size // _FACES_PER_VACANCY)
+        if band < faces.marks[0].top or size > 0:
+            _set_gap(faces.rows, faces.bands, faces.marks[0], band, size // _FACES_PER_VACANCY)
         if size == 0:
             _drop(faces, band)
 
@@ -209,13 +222,12 @@ def trim(faces: OpenFaces, band: int) -> None:
 @inline
 def join_cheapest(faces: OpenFaces) -> None:
     """Give one band's faces to the band above, where that adds the fewest rejections."""
-    bands, cheapest, least, height = faces.bands, unsigned(0), math.inf, 1.0
-    for band in range(faces.marks[0].top - 1, -1, -1):
-        step_down = bands[band + 1].step_down
-        added = (bands[band].end - bands[band].start) * height * (1 - step_down)
-        if added <= least:
+    bands, cheapest, least = faces.bands, unsigned(0), (0.0, 0.0)
+    for band in range(faces.marks[0].top):
+        above, size = bands[band + 1], bands[band].end - bands[band].start
+        added = above.energy, above.log_phi + np.log(size * (1 - above.step_down))
+        if band == 0 or log_ratio(faces.beta, added, least) < 0:
             cheapest, least = unsigned(band), added
-        height *= step_down
-    _set_gap(faces, cheapest, 0)
+    _set_gap(faces.rows, faces.bands, faces.marks[0], cheapest, np.int64(0))
     bands[cheapest + 1].start = bands[cheapest].start
     _drop(faces, cheapest)

@@ -4,7 +4,6 @@ Their law depends on the layout alone. So while that lasts they are drawn ahead 
 has time to deliver them. In a cold network it changes at most steps, and they are drawn singly.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from qnet._numerics.intrinsics import Stream, count_below, prefetch, random_belo
 from qnet.growth._sampler.bands import MAX_BANDS, OpenFaces, unsigned, weigh
 
 _DRAWN_SINGLY = 8  # after each change of the layout
-_AHEAD = 16  # A row is fetched this many turns early, and its nodes' values half as many.
+_AHEAD = 32  # A row is fetched this many turns early, and its nodes' values half as many.
 _QUEUE_FIELDS = [
     ("turn", "i8"),  # counts the candidates, and is negative while they are drawn singly
     ("drawn", "i8"),
@@ -40,14 +39,14 @@ def _draw_row(faces: OpenFaces, band: int, stream: Stream) -> int:
 @inline
 def next_candidate(faces: OpenFaces, queue: Any, values: Floats, stream: Stream) -> tuple[int, int]:
     """Return a band and one of its rows, which may be vacant."""
-    bands, band, height = faces.bands, faces.marks[0].top, 1.0
+    bands, top, height = faces.bands, faces.marks[0].top, 1.0
     if faces.marks[0].changed < MAX_BANDS:
         weigh(faces)
         queue.turn, queue.drawn = -_DRAWN_SINGLY, 0
     turn = queue.turn
     queue.turn += 1
     if turn < 0:
-        target = _draw_mass(faces, stream)
+        band, target = top, _draw_mass(faces, stream)
         while band > 0:
             height *= bands[band].step_down
             if target > height * bands[unsigned(band - 1)].mass:
@@ -55,14 +54,12 @@ def next_candidate(faces: OpenFaces, queue: Any, values: Floats, stream: Stream)
             band = unsigned(band - 1)
         return band, _draw_row(faces, band, stream)
     if turn == 0:
-        for above in range(band, MAX_BANDS):
-            queue.masses[above] = math.inf
-        for above in range(band, 0, -1):
+        for above in range(top, 0, -1):
             height *= bands[above].step_down
             queue.masses[above - 1] = height * bands[above - 1].mass
     while queue.drawn < turn + min(_AHEAD, 3 * turn + 4):  # The lead builds up over a few turns.
         slot = queue.drawn % _AHEAD
-        band = unsigned(count_below(queue.masses, _draw_mass(faces, stream)))
+        band = unsigned(count_below(queue.masses, _draw_mass(faces, stream), top))
         queue.band[slot], queue.row[slot] = band, _draw_row(faces, band, stream)
         prefetch(faces.rows, queue.row[slot])
         queue.drawn += 1

@@ -53,7 +53,7 @@ class Sampler:
         """
         d = self.dimension
         # A node has an energy, a value, a rung of the ladder, a base and d faces with their gaps.
-        check_memory(f"n = {n}", n * (24 + 4 * d + 4.5 * d * (d + 1)))
+        check_memory(f"n = {n}", n * (24 + 4 * d + 5 * d * (d + 1)))
         stream = new_stream(generator)
         if node_energies is None or not len(node_energies):
             energies = self.energies.draw(n, generator)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnet._core.types import Floats
-from qnet._numerics.compile import inline, kernel
+from qnet._numerics.compile import bare_kernel, inline
 from qnet._numerics.intrinsics import Stream, call_address, random_uniform
 from qnet.growth._sampler import bands
 from qnet.growth._sampler.bands import MAX_BANDS, OpenFaces, Weight, ceiling, log_ratio, unsigned
@@ -108,26 +108,26 @@ def _split(growth: Growth, faces: OpenFaces, band: int, pivot: Weight) -> None:
 
 
 @inline
-def _pick(growth: Growth, faces: OpenFaces, step: int) -> tuple[int, int, float]:
-    """Draw a face in proportion to its weight, and return its band, row and energy."""
-    while True:
-        band, row = next_candidate(faces, growth.queue[0], growth.values, growth.stream)
-        here = faces.bands[band]
-        if row >= here.end:
-            continue
-        weight = _weight(growth, faces.rows[row])
-        log_chance = log_ratio(faces.beta, weight, ceiling(here))
-        number = random_uniform(growth.stream)
-        if number - 1 < log_chance or number < math.exp(log_chance):  # 1 + x ≤ eˣ is quicker.
-            return band, row, weight[0]
-        # A split reads the whole band, so it waits until rejections have cost about as much.
-        here.rejection_clock = max(here.rejection_clock, step) + _STEPS_PER_REJECTION
-        if here.rejection_clock - step > here.end - here.start and log_chance < _WORTH_SPLITTING:
-            if faces.marks[0].top == MAX_BANDS - 1:
-                bands.join_cheapest(faces)
-            else:
-                here.rejection_clock = step
-                _split(growth, faces, band, weight)
+def _is_time_to_split(band: Any, log_chance: float, step: int) -> bool:
+    """Note a rejection. A split reads the whole band, so it waits until they have cost as much."""
+    band.rejection_clock = max(band.rejection_clock, step) + _STEPS_PER_REJECTION
+    return band.rejection_clock - step > band.end - band.start and log_chance < _WORTH_SPLITTING
+
+
+@inline
+def _glue(growth: Growth, picked: Any, simplex: int) -> bool:
+    """Note a simplex, make its new faces, and say whether their energies are finite."""
+    d = len(picked.nodes)
+    for left_out in range(d):
+        growth.bases[unsigned(simplex), left_out] = picked.nodes[left_out]
+        new = growth.new_faces[left_out]
+        for column in range(d - 1):
+            new.nodes[column] = picked.nodes[column + (column >= left_out)]
+        new.nodes[d - 1] = simplex + d
+        growth.new_energies[left_out] = _first_energy(growth, new)
+        if not math.isfinite(growth.new_energies[left_out]):
+            return False
+    return True
 
 
 @inline
@@ -142,52 +142,53 @@ def _add_new(growth: Growth, faces: OpenFaces, face: Any, weight: Weight) -> Non
     bands.add(faces, band, face)
 
 
-@inline
-def _add_simplices(growth: Growth, faces: OpenFaces, first: int, stop: int) -> int:
-    picked, new_faces, new_energies = growth.picked[0], growth.new_faces, growth.new_energies
-    d = len(picked.nodes)
-    for simplex in range(first, stop):
-        band, row, energy = _pick(growth, faces, simplex)
-        bands.copy_face(faces.rows[row], picked)
-        # The new energies come first, to be ready when the branches below turn on them.
-        for left_out in range(d):
-            growth.bases[unsigned(simplex), left_out] = picked.nodes[left_out]
-            new = new_faces[left_out]
-            for column in range(d - 1):
-                new.nodes[column] = picked.nodes[column + (column >= left_out)]
-            new.nodes[d - 1] = simplex + d
-            new_energies[left_out] = _first_energy(growth, new)
-            if not math.isfinite(new_energies[left_out]):
-                return NOT_FINITE
-        if growth.slope > 0:
-            bands.add(faces, band, picked)
-        else:
-            bands.remove(faces, band, row)
-            if len(picked.occupation):
-                picked.occupation[0] += 1
-                weight = energy, _log_phi(growth, picked)
-                if weight[1] > -math.inf:
-                    bands.add(faces, bands.band_for(faces, weight), picked)
-            bands.trim(faces, band)
-        for left_out in range(d):
-            new = new_faces[left_out]
-            _add_new(growth, faces, new, (new_energies[left_out], _log_phi(growth, new)))
-        if len(picked.occupation) and picked.occupation[0] == len(growth.log_ladder) - 1:
-            return simplex + 1
-    return stop
-
-
-@kernel
-def add_simplices(growth: Growth, faces: OpenFaces, first: int, stop: int) -> int:
-    """Add the simplices from `first` to `stop`; return the next one, or NOT_FINITE for such an ε.
+@bare_kernel
+def add_simplices(growth: Growth, faces: OpenFaces, simplex: int, stop: int) -> int:
+    """Add the simplices up to `stop`; return the next one, or NOT_FINITE for such an ε.
 
     It stops early when a face reaches the end of `log_ladder`.
     """
-    # Inside a kernel itself, each use of an array in a tuple would count a reference.
-    return _add_simplices(growth, faces, first, stop)
+    picked = growth.picked[0]
+    while simplex < stop:
+        band, row = next_candidate(faces, growth.queue[0], growth.values, growth.stream)
+        here = faces.bands[band]
+        if row >= here.end:
+            continue
+        weight, number = _weight(growth, faces.rows[row]), random_uniform(growth.stream)
+        log_chance = log_ratio(faces.beta, weight, ceiling(here))
+        if number - 1 >= log_chance and number >= math.exp(log_chance):  # 1 + x ≤ eˣ is quicker.
+            if _is_time_to_split(here, log_chance, simplex):
+                if faces.marks[0].top == MAX_BANDS - 1:
+                    bands.join_cheapest(faces)
+                else:
+                    here.rejection_clock = 0
+                    _split(growth, faces, band, weight)
+            continue
+        bands.copy_face(faces.rows[row], picked)
+        if not _glue(growth, picked, simplex):
+            return NOT_FINITE
+        simplex += 1
+        if len(picked.occupation):
+            picked.occupation[0] += 1
+            if picked.occupation[0] == len(growth.log_ladder) - 1:
+                stop = simplex
+            bands.remove(faces, band, row)
+            weight = weight[0], _log_phi(growth, picked)
+            if weight[1] > -math.inf:
+                bands.add(faces, bands.band_for(faces, weight), picked)
+            bands.trim(faces, band)
+        elif growth.slope < 0:
+            bands.remove(faces, band, row)
+            bands.trim(faces, band)
+        else:
+            bands.add(faces, band, picked)
+        for left_out in range(len(picked.nodes)):
+            new = growth.new_faces[left_out]
+            _add_new(growth, faces, new, (growth.new_energies[left_out], _log_phi(growth, new)))
+    return simplex
 
 
-@kernel
+@bare_kernel
 def enter_faces(growth: Growth, faces: OpenFaces, given: NDArray[Any]) -> bool:
     """Enter those of the given faces that are open, and say whether every ε is finite."""
     for face in given:
