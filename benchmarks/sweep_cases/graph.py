@@ -30,6 +30,7 @@ LINEAR = (
     "x.degrees, x.node_data, x.to_scipy(), x.to_pandas(), hash(x)",
 )
 EXPLODES = "the sum takes exponential time"
+LOUVAIN = "ten times the nodes take about 30 times as long"
 PENTAGONS = "ten times the nodes have about 80 times the pentagons"
 
 
@@ -54,7 +55,7 @@ def named(n):
     "qnet.curvature_moment(x)",
     Call("qnet.cycle_densities(x)", huge=2_000_000),
     "qnet.estimate_pentagons(x, rng=1)",
-    Call("qnet.louvain_communities(x, rng=1)", huge=1_000_000),
+    Call("qnet.louvain_communities(x, rng=1)", lambda n: n**1.5, LOUVAIN, huge=1_000_000),
 )
 def without_hubs(n):
     return sample(n)
@@ -63,11 +64,12 @@ def without_hubs(n):
 @case(
     10_000,
     *LINEAR,
-    "qnet.shortest_cycle_lengths(x)",
+    Call("qnet.shortest_cycle_lengths(x)", lambda n: n**1.5, "√n steps a link"),
     Call("qnet.estimate_pentagons(x, rng=1)", huge=1_000_000),
     Call("qnet.curvature(x)", lambda n: n**2, EXPLODES, huge=1_000_000),
 )
 def with_hubs(n):
+    qnet.euler_characteristic(1 - np.eye(60))  # Compiles the forecast, which a small graph skips.
     return sample(n, gamma=2.1)
 
 
@@ -90,7 +92,7 @@ def few_short_cycles(n):
 
 
 @case(
-    100_000,
+    10_000,
     "qnet.Graph(x.edges)",
     "qnet.mean_clustering(x)",
     "qnet.distances(x, 0)",

@@ -4,6 +4,7 @@ Arrow's own conversions, of arrays and of single values alike, import pandas, wh
 than reading a million links. These share the memory instead.
 """
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +17,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 def as_arrow(values: NDArray[Any]) -> Any:
     """Return a vector of numbers or booleans as an Arrow array."""
-    data = np.packbits(values, bitorder="little") if values.dtype == bool else values.ravel()
+    values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(data)])
 
@@ -33,10 +35,21 @@ def pieces(data: bytes, bounds: NDArray[np.int32]) -> Any:
     return pa.StringArray.from_buffers(bounds.size - 1, pa.py_buffer(bounds), pa.py_buffer(data))
 
 
+def texts(strings: Iterable[str]) -> Any:
+    """Return strings as an Arrow array."""
+    encoded = [b"", *map(str.encode, strings)]
+    bounds = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    return pieces(b"".join(encoded), as_numpy(as_arrow(bounds).cast(pa.int32())))
+
+
+def scalar(text: str) -> Any:
+    """Return one string as Arrow's."""
+    return texts([text])[0]
+
+
 def equal_to(column: Any, text: str) -> Mask:
     """Return which fields are this text."""
-    data = text.encode()
-    return as_numpy(pc.equal(column, pieces(data, np.array([0, len(data)], np.int32))[0]))
+    return as_numpy(pc.equal(column, scalar(text)))
 
 
 def filled(column: Any) -> Mask:

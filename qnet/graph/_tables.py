@@ -1,5 +1,6 @@
 """Graphs from a DataFrame, from rows of labels and from a dense array."""
 
+import itertools
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -179,5 +180,7 @@ def from_rows(table: Any, columns: Columns) -> Reduced:
         matrix = np.array(rows, object)
         if all(isinstance(cell, int | float | np.number | np.bool_) for cell in matrix.flat):
             return _from_array(np.array(rows), columns)
-    frame = pd.DataFrame(dict(enumerate(zip(*rows, strict=True))) or {0: (), 1: ()}, dtype=object)
+    width = max(widths, default=0) or 2
+    cells = np.fromiter(itertools.chain.from_iterable(rows), object)
+    frame = pd.DataFrame(cells.reshape(-1, width), dtype=object)
     return from_frame(frame, columns)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from qnet._core.atomic import atomic_path
 from qnet._core.progress import chunks
 from qnet._core.types import PathLike
-from qnet.graph._arrow import matching
+from qnet.graph._arrow import as_arrow, equal_to, matching, scalar, texts
 from qnet.graph._reduce import warn_reduced
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
@@ -96,24 +96,34 @@ def check_suffix(path: PathLike) -> str:
     return suffix
 
 
-def _text(values: Any) -> Any:
-    return pa.array(values).cast(pa.string())
+def _text(values: NDArray[Any]) -> Any:
+    return as_arrow(values).cast(pa.string())
+
+
+def _take(labels: Any, nodes: NDArray[Any]) -> Any:
+    return labels.take(as_arrow(nodes))
+
+
+def _rows(*parts: Any) -> Any:
+    """Return rows, each of which is its `parts` in turn. A part is a column or one string."""
+    return pc.binary_join_element_wise(*(scalar(p) if type(p) is str else p for p in (*parts, "")))
 
 
 def _join(*parts: Any) -> Any:
-    """Return the bytes of all rows, each of which is its `parts` in turn."""
-    rows = pc.binary_join_element_wise(*parts, "")
-    return pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "")[0].as_buffer()
+    """Return the bytes of all such rows."""
+    rows = _rows(*parts)
+    whole = pa.ListArray.from_arrays(as_arrow(np.array([0, len(rows)], np.int32)), rows)
+    return pc.binary_join(whole, scalar(""))[0].as_buffer()
 
 
 def _text_labels(graph: Graph, forbidden: str) -> Any:
     if isinstance(graph.labels, range):
         return _text(np.arange(graph.n))
-    labels = pa.array(map(str, graph.labels), pa.string())
+    labels = texts(map(str, graph.labels))
     if len(labels.unique()) < graph.n:
         raise ValueError("graph has labels that are the same as text, such as 1 and '1'")
-    if len(bad := labels.filter(matching(labels, forbidden))):
-        raise ValueError(f"this format cannot hold the label {bad[0].as_py()!r:.60}; use qnet.save")
+    for bad in labels.filter(pc.match_substring_regex(labels, forbidden))[:1].to_pylist():
+        raise ValueError(f"this format cannot hold the label {bad!r:.60}; use qnet.save")
     return labels
 
 
@@ -138,7 +148,7 @@ def _edge_list(graph: Graph, suffix: str) -> Iterator[Any]:
     names, counts, end = ["source", "target"], f"links={len(graph.edges)}", f"{empty_field}\n"
     indexed, isolated = False, np.empty(0, int)
     if isinstance(graph.labels, range):
-        spell = _text
+        spell: Callable[[NDArray[Any]], Any] = _text
         counts += f" nodes={graph.n}"
     else:
         labels = _text_labels(graph, r"[\x00\r]" + r"|\n# " * bool(remark))
@@ -147,8 +157,9 @@ def _edge_list(graph: Graph, suffix: str) -> Iterator[Any]:
             names += [f"{remark}source_index", "target_index"]
             counts += f" isolated={len(isolated)}"
         labels = pc.replace_substring_regex(labels, f"^({FORMULA})", r"'\1")
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(labels, '"', '""'), '"', "")
-        spell = pc.if_else(matching(labels, r'^$|^[#%]|^sep=|[\s\v,;|"]'), quoted, labels).take
+        quoted = _rows('"', pc.replace_substring(labels, '"', '""'), '"')
+        unclear = pc.match_substring_regex(labels, r'^$|^[#%]|^sep=|[\s\v,;|"]')
+        spell = partial(_take, pc.if_else(unclear, quoted, labels))
     yield f"{remark}{separator.join([*names, counts])}\n".encode()
     gap = separator + remark
     for start, stop in chunks("writing", len(graph.edges), _ROWS, "link"):
@@ -160,10 +171,10 @@ def _edge_list(graph: Graph, suffix: str) -> Iterator[Any]:
         yield _join(remark, spell(nodes), empty_field + gap, _text(nodes), empty_field + end)
 
 
-def _escaped(texts: Any) -> Any:
+def _escaped(column: Any) -> Any:
     for character, entity in _ENTITIES.items():
-        texts = pc.replace_substring(texts, character, f"&{entity};")
-    return texts
+        column = pc.replace_substring(column, character, f"&{entity};")
+    return column
 
 
 def _attribute(values: NDArray[Any]) -> tuple[str, Any] | None:
@@ -171,26 +182,24 @@ def _attribute(values: NDArray[Any]) -> tuple[str, Any] | None:
     kind = values.dtype.kind
     if values.ndim == 1 and kind in "biuf":
         if kind == "f":
-            texts = _text(values.astype(float))
-            for ours, theirs in (("nan", "NaN"), ("inf", "Infinity")):
-                texts = pc.replace_substring(texts, ours, theirs)
-            return "double", texts
+            column = pc.replace_substring(_text(values.astype(float)), "nan", "NaN")
+            return "double", pc.replace_substring(column, "inf", "Infinity")
         # Readers hold numbers as floats, which would round larger ones.
         exact = np.abs(values.astype(float)).max(initial=0) < 2**53
         return "boolean" if kind == "b" else "long" if exact else "string", _text(values)
     if values.ndim == 1 and all(isinstance(value, str) for value in values.tolist()):
-        texts = pa.array(values.tolist(), pa.string())
-        if not matching(texts, _NOT_XML).any():
-            return "string", _escaped(texts)
+        column = texts(values.tolist())
+        if not matching(column, _NOT_XML).any():
+            return "string", _escaped(column)
     return None
 
 
 def _graphml(graph: Graph, path: PathLike) -> Iterator[Any]:
     labels = _escaped(_text_labels(graph, _NOT_XML))
     empty = None
-    if pc.any(is_empty := pc.equal(labels, "")).as_py():  # An id cannot be empty.
+    if (is_empty := equal_to(labels, "")).any():  # An id cannot be empty.
         empty = "_" * (pc.max(pc.binary_length(labels)).as_py() + 1)
-        labels = pc.if_else(is_empty, empty, labels)
+        labels = pc.if_else(as_arrow(is_empty), scalar(empty), labels)
     found = {name: _attribute(values) for name, values in graph.node_data.items()}
     warn_reduced(path, [f"left out the node data {n!r}" for n, kept in found.items() if not kept])
     # igraph keeps the ids under "id", and so cannot have node data of that name.
@@ -204,7 +213,7 @@ def _graphml(graph: Graph, path: PathLike) -> Iterator[Any]:
             for name, key in keys.items()
         ],
     }
-    *names, written_note = _escaped(pa.array([*attributes, json.dumps(note)])).to_pylist()
+    *names, written_note = _escaped(texts([*attributes, json.dumps(note)])).to_pylist()
     declarations = [
         f'<key id="d{index}" for="node" attr.name="{name}" attr.type="{kind}"/>\n'
         for index, (name, (kind, _)) in enumerate(zip(names, attributes.values(), strict=True))
@@ -218,10 +227,10 @@ def _graphml(graph: Graph, path: PathLike) -> Iterator[Any]:
     ).encode()
     for start, stop in chunks("writing", graph.n, _ROWS, "node"):
         parts = ['<node id="', labels[start:stop], '">']
-        for index, (_, texts) in enumerate(attributes.values()):
-            parts += [f'<data key="d{index}">', texts[start:stop], "</data>"]
+        for index, (_, column) in enumerate(attributes.values()):
+            parts += [f'<data key="d{index}">', column[start:stop], "</data>"]
         yield _join(*parts, "</node>\n")
     for start, stop in chunks("writing", len(graph.edges), _ROWS, "link"):
-        source, target = map(labels.take, graph.edges[start:stop].T)
+        source, target = (_take(labels, ends) for ends in graph.edges[start:stop].T)
         yield _join('<edge source="', source, '" target="', target, '"/>\n')
     yield b"</graph>\n</graphml>\n"

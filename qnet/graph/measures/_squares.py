@@ -11,7 +11,7 @@ from qnet._numerics.intrinsics import prefetch
 from qnet.graph.core import Graph
 from qnet.graph.measures._bits import ONE, Bits, bit_of, count_ones, lowest_one
 from qnet.graph.measures._resumable import run_in_parts
-from qnet.graph.measures._triangles import Unsigned, orient
+from qnet.graph.measures._triangles import Unsigned, orient, prefetch_heads
 
 _LOOKAHEAD = 8  # How many links ahead of its use a value is prefetched.
 
@@ -31,7 +31,8 @@ def count_short_cycles(graph: Graph) -> ShortCycles:
     order = np.argsort(graph.degrees, kind="stable")
     rank, bounds = np.empty(graph.n, np.uint32), np.zeros(2 * graph.n + 1, np.uint32)
     rank[order], bounds[2::2] = np.arange(graph.n), np.cumsum(graph.degrees[order])
-    neighbours = _list_neighbours(rank.take(graph.edges.reshape(-1)), bounds)
+    bounds[1::2], neighbours = bounds[:-1:2], np.zeros(graph.edges.size + 2 * _LOOKAHEAD, np.uint32)
+    _list_neighbours(rank.take(graph.edges.reshape(-1)), bounds, bounds[2::2].copy(), neighbours)
     at_nodes, squares = np.zeros(graph.n, np.int64), np.zeros(1, np.int64)
     tallies = np.zeros(graph.n, np.uint32)
     run_in_parts("squares", graph.n, _count, bounds, neighbours, tallies, at_nodes, squares)
@@ -77,6 +78,7 @@ def _count_chords(
             for word in range(words):
                 linked[a, word] = 0
         for a, middle in enumerate(own):
+            prefetch_heads(starts, heads, np.uint64(start + a), places)
             for slot in range(starts[middle], starts[np.int64(middle) + 1]):
                 b, work = places[heads[slot]], work + 1
                 if b >= 0:
@@ -98,14 +100,14 @@ def _count_chords(
 
 
 @kernel
-def _list_neighbours(ends: Unsigned, bounds: Unsigned) -> Unsigned:
-    """Return twice each neighbour's number, which leaves a bit to mark a link that is closed.
+def _list_neighbours(
+    ends: Unsigned, bounds: Unsigned, backs: Unsigned, neighbours: Unsigned
+) -> None:
+    """List twice each neighbour's number, which leaves a bit to mark a link that is closed.
 
     Those above node i run from ``bounds[2 * i]`` to the next bound, which this fills in, and those
-    below it from there to the bound after that.
+    below it from there to the bound after that, which is where its `backs` start.
     """
-    bounds[1::2] = bounds[:-1:2]
-    backs, neighbours = bounds[2::2].copy(), np.zeros(len(ends) + 2 * _LOOKAHEAD, np.uint32)
     for link in range(len(ends) // 2):
         a, b = ends[2 * link], ends[2 * link + 1]
         low, high = min(a, b), max(a, b)
@@ -113,7 +115,6 @@ def _list_neighbours(ends: Unsigned, bounds: Unsigned) -> Unsigned:
         bounds[2 * low + 1] += 1
         backs[high] -= 1
         neighbours[backs[high]] = 2 * low
-    return neighbours
 
 
 @kernel

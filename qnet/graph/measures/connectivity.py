@@ -176,7 +176,7 @@ def giant_component(graph: GraphLike) -> Graph:
     new_index = np.cumsum(inside, dtype=np.int32) - np.int32(1)
     labels = tuple(map(whole.labels.__getitem__, kept.tolist()))
     return Graph._unchecked(
-        new_index[whole.edges[inside[whole.edges[:, 0]]]],
+        new_index.take(whole.edges.compress(inside.take(whole.edges[:, 0]), axis=0)),
         len(kept),
         None if labels == tuple(range(len(kept))) else labels,
         {name: values[kept] for name, values in whole.node_data.items()},

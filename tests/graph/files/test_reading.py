@@ -385,10 +385,11 @@ def test_only_plain_digits_are_read_as_numbers(tmp_path, odd):
     assert read_graph(path).labels == ("0", "1", odd, "2")
 
 
-def test_an_edge_list_is_read_without_the_slow_imports(tmp_path):
+def test_an_edge_list_is_read_and_written_without_the_slow_imports(tmp_path):
     (tmp_path / "a.txt").write_text("# Made by hand\n1 2 0.5\n2 3 1.5\n4\n3 1 1\n")
     (tmp_path / "b.csv").write_text('from,to,year\n"Doe, J",Roe,1\nRoe,Poe,2\nfrom,to,year\n')
     slow = "{'pandas', 'scipy', 'igraph', 'numba', 'bs4', 'tqdm'}"
-    code = "import sys, qnet; qnet.read_graph('a.txt'); qnet.read_graph('b.csv')"
+    code = "import sys, qnet; qnet.read_graph('a.txt'); g = qnet.read_graph('b.csv')"
+    code += "; qnet.write_graph(g, 'c.csv'); qnet.write_graph(g, 'c.graphml')"
     command = [sys.executable, "-c", f"{code}; print({slow} & sys.modules.keys())"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).stdout.strip() == b"set()"

@@ -30,7 +30,7 @@ def read_dimacs(source: Source) -> Reduced:
     table.refuse(
         ~(valid & matching(first, r"^\d{1,18}$") & matching(second, r"^\d{1,18}$")), "is no link"
     )
-    pairs = np.column_stack([end.cast(pa.int64()) for end in (first, second)]) - 1
+    pairs = np.column_stack([as_numpy(end.cast(pa.int64())) for end in (first, second)]) - 1
     table.refuse(
         ((pairs < 0) | (pairs >= len(labels))).any(axis=1), f"has a node not in 1 … {len(labels)}"
     )

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
-import pyarrow as pa
 
+from qnet.graph._arrow import texts
 from qnet.graph._reduce import Reduced, reduce_pairs
 from qnet.graph.files._edge_list.fields import WHITESPACE
 from qnet.graph.files._edge_list.labels import notes_on_labels
@@ -23,7 +23,7 @@ def _from_neighbours(rows: Iterable[list[str]]) -> Reduced:
     if not index:
         raise ValueError("there are no links, only comments or a header")
     graph, notes = reduce_pairs(np.array(pairs, int).reshape(-1, 2), list(index))
-    return graph, notes_on_labels(pa.array(list(index))) + notes
+    return graph, notes_on_labels(texts(index)) + notes
 
 
 def _multiline(text: bytes, rows: list[Row]) -> Iterable[list[str]]:
