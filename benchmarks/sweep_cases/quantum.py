@@ -44,7 +44,7 @@ def paths_without_hubs(n):
     return qnet.PathIntegral(qnet.FermiDiracNetwork(beta=0.05))
 
 
-@case(15, *quadratic(*PATHS))
+@case(15, *quadratic(*PATHS, "qnet.PathIntegral(x.model).log_partition([4, n])"))
 def cold_paths_with_hubs(n):
     return qnet.PathIntegral(qnet.BoseEinsteinNetwork(beta=50))
 
