@@ -70,10 +70,8 @@ def star(n):
 @case(
     20,
     Call("x.H * x.H", square, PAIRS, huge=1000),
-    "Operator.from_openfermion(x.H.to_openfermion())",
     "Operator.from_sympy(x.H.to_sympy(), x.modes)",
     "x.H.to_matrix(x.modes, particles=1)",
-    "x.H.to_qutip(x.modes, particles=1), x.psi.to_qutip(x.modes, particles=1)",
     "Operator.sum(map(number, x.modes)).apply_function(sympy.exp) * c(0).dag()",
     larger=100,
 )
@@ -190,7 +188,7 @@ THERMODYNAMICS = (
 
 
 @case(
-    30_000,
+    1000,
     "[qnet.FermiGas(x, beta=beta, particles=n / 3).occupation() for beta in (0, 1, 1e9, math.inf)]",
     "[qnet.BoseGas(x, beta=beta, particles=n / 3).occupation() for beta in (0, 1, 1e9, math.inf)]",
     "[getattr(gases, name)(x) for name in dir(gases) if name.startswith(('fermi', 'bose'))]",
@@ -200,7 +198,7 @@ def levels(n):
     return np.linspace(0.1, 4, n)
 
 
-@case(30_000, THERMODYNAMICS)
+@case(1000, THERMODYNAMICS)
 def gas(n):
     return qnet.BoseGas(np.linspace(0.1, 4, n), beta=1)
 
@@ -208,3 +206,12 @@ def gas(n):
 @case(5, THERMODYNAMICS)
 def symbolic_gas(n):
     return qnet.FermiGas(range(n), beta=sympy.Symbol("beta", positive=True))
+
+
+@case(
+    20,
+    "Operator.from_openfermion(x.H.to_openfermion())",
+    "x.H.to_qutip(x.modes, particles=1), x.psi.to_qutip(x.modes, particles=1)",
+)
+def other_tools(n):
+    return with_modes(ring(n), n)

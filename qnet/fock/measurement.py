@@ -15,7 +15,7 @@ from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, Integers, RandomSource, Scalar
 from qnet.fock._algebra.action import BasisState, occupations_of
 from qnet.fock._algebra.keys import families_of
-from qnet.fock._matrices.table import distinct_rows
+from qnet.fock._matrices.table import distinct_rows, in_order
 from qnet.fock.operators import Cutoff, Mode, Operator, Particles, finite_basis
 from qnet.fock.superposition import K, Superposition, floats, mapped, read_occupations
 
@@ -104,11 +104,11 @@ class Measurable(Superposition):
             firsts, which = distinct_rows(part.fingerprints)
             outcomes = map(tuple, part.take(firsts).occupations(keys).tolist())
             shares = np.bincount(which, abs(self._unit_floats()) ** 2).tolist()
-            return dict(sorted(pair for pair in zip(outcomes, shares, strict=True) if pair[1]))
+            return dict(in_order(pair for pair in zip(outcomes, shares, strict=True) if pair[1]))
         check_memory(f"listing {len(keys)} modes", 8.0 * len(keys) * len(self), "give fewer modes")
         empty = [0] * len(keys)
         law = self._distribution(lambda state: tuple(map(occupations_of(state).get, keys, empty)))
-        return {outcome: law[outcome] for outcome in sorted(law)}
+        return {outcome: law[outcome] for outcome in in_order(law)}
 
     def sample(
         self, size: int, modes: Iterable[Operator] | None = None, *, rng: RandomSource = None

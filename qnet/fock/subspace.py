@@ -11,7 +11,7 @@ from qnet._core.checks import check_beta, check_count, check_type
 from qnet._core.types import Floats, Integers
 from qnet._core.value import Value
 from qnet.fock._algebra.keys import Families, families_of, merge_families
-from qnet.fock._matrices.table import Table, in_table_order
+from qnet.fock._matrices.table import Table, in_order, in_table_order
 from qnet.fock.operators import Mode, Operand, Operator, as_operator, mode_keys
 from qnet.fock.printing import TEXT
 from qnet.fock.states import MAX_STATES, FockState, check_max_states
@@ -79,7 +79,7 @@ class Subspace(Value):
         if len(states) == 1 and states[0]._listed:
             table = states[0]._table
         else:
-            table = Table.of(sorted({basis for each in states for basis in each._amplitudes}))
+            table = Table.of(in_order({basis for each in states for basis in each._amplitudes}))
         if not len(table):
             raise ValueError("state is zero, so it holds no basis state")
         if operators:

@@ -15,7 +15,7 @@ from qnet.fock import printing
 from qnet.fock._algebra import action
 from qnet.fock._algebra.action import Amplitudes, BasisState, occupations_of
 from qnet.fock._algebra.keys import Families, ModeKey, families_of, substituted
-from qnet.fock._matrices.table import Table
+from qnet.fock._matrices.table import Table, in_order
 from qnet.fock.operators import Mode, Operator, mode_key, mode_keys
 
 K = TypeVar("K", bound=Hashable)
@@ -208,7 +208,7 @@ class Superposition(Value):
         modes = dict(zip(self._keys, self.modes, strict=True))
         return [
             (self._amplitudes[state], {modes[key]: n for key, n in occupations_of(state).items()})
-            for state in sorted(self._amplitudes)
+            for state in in_order(self._amplitudes)
         ]
 
     def _fits_arrays(self) -> bool:

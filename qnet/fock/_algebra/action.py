@@ -15,6 +15,7 @@ from qnet._core.types import Scalar
 from qnet.fock._algebra.factors import Factor, Monomial, ladder_element
 from qnet.fock._algebra.functions import Parts, evaluate
 from qnet.fock._algebra.keys import ModeKey
+from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock._algebra.polynomials import Terms, collect, reordering_sign
 
 # The occupied fermionic modes, and the other occupied modes with their occupations. Both sorted.
@@ -206,6 +207,7 @@ class Products:
 class Action:
     """An operator, ready to act on states."""
 
+    @no_collection()
     def __init__(self, parts: Parts) -> None:
         self.parts = [
             (_Index(polynomial.items()), [(f, _Index(f.argument)) for f in functions])

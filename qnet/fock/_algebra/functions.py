@@ -241,11 +241,13 @@ def rewritten(
 def substitute(parts: Parts, values: Any, moved: Mapping[ModeKey, ModeKey]) -> Parts:
     """Replace symbols, and the modes in `moved` by their like in the family that results."""
 
+    value_of = functools.lru_cache(None, typed=True)(lambda x: scalars.substitute(x, values))
+
     def move(factor: Factor) -> Expansion:
         return displace(factor._replace(mode=moved[factor.mode]), 0)
 
     def rule(terms: Terms) -> Polynomial:
-        polynomial = collect((key, scalars.substitute(value, values)) for key, value in terms)
+        polynomial = collect((key, value_of(value)) for key, value in terms)
         for mode in moved.keys() & {factor.mode for key in polynomial for factor in key}:
             polynomial = _rewrite(polynomial.items(), mode, move)
         return polynomial

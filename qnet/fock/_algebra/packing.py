@@ -17,6 +17,7 @@ from qnet._core.progress import each
 from qnet._core.types import Scalar
 from qnet.fock._algebra.factors import Factor, Monomial, multiply_factors
 from qnet.fock._algebra.keys import ModeKey
+from qnet.fock._algebra.many_keys import no_collection
 
 # Tuples, since the garbage collector would go through many lists again and again.
 _Terms: TypeAlias = tuple[tuple[int, Scalar], ...]
@@ -199,6 +200,7 @@ def _polynomial(codes: Codes, layers: _Layers, denominator: int) -> dict[Monomia
     return codes.unpack((c, x[0] if len(x) == 1 else scalars.total(x)) for c, x in sums.items())
 
 
+@no_collection()
 def multiply(
     codes: Codes,
     left: dict[Monomial, Scalar],

@@ -14,7 +14,7 @@ from qnet._core.types import Integers
 from qnet.fock._algebra.action import BasisState, basis_state
 from qnet.fock._algebra.keys import Families, ModeKey, families_of, merge_families
 from qnet.fock._algebra.polynomials import reordering_sign
-from qnet.fock._matrices.table import Table, ranges, run_sums
+from qnet.fock._matrices.table import Table, in_order, ranges, run_sums
 from qnet.fock.printing import TEXT
 
 ADVICE = "list fewer modes, lower the cutoff or fix the number of particles"
@@ -156,7 +156,7 @@ class Basis:
         for place in self.free:
             choices.append([(), *[((place, count),) for count in range(1, self.levels[place])]])
         states = (tuple(sorted(itertools.chain(*parts))) for parts in itertools.product(*choices))
-        return sorted(states, key=lambda state: [(-place, count) for place, count in state])
+        return in_order(states, key=lambda state: [(-place, count) for place, count in state])
 
     def places(self) -> Places:
         """Return every state with its index and its `sign`."""

@@ -8,6 +8,7 @@ probability of about 10⁻²⁰.
 
 import functools
 import hashlib
+import heapq
 import itertools
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
@@ -21,8 +22,10 @@ from qnet._core.value import Value
 from qnet.fock._algebra.action import BasisState
 from qnet.fock._algebra.coverage import Domain, by_scope
 from qnet.fock._algebra.keys import ModeKey
+from qnet.fock._algebra.many_keys import no_collection
 
 MAX_OCCUPATION = 2**30  # An int32 holds it, with room for one more step.
+_RUN = 2**17  # Items that are sorted at a time
 Fingerprints = NDArray[np.uint64]  # Two words in each row
 
 
@@ -63,12 +66,23 @@ def run_sums(values: NDArray[Any], starts: Integers) -> NDArray[Any]:
 
 def distinct_rows(rows: NDArray[Any]) -> tuple[Integers, Integers]:
     """Return where each different row first occurs, and which of them each row is."""
-    order = np.lexsort(rows.T[::-1])
-    ordered, new = rows[order], np.ones(len(rows), dtype=bool)
-    new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    which = np.empty(len(rows), np.int64)
+    new, which = np.ones(len(rows), dtype=bool), np.empty(len(rows), np.int64)
+    # Sorting by the first column is enough for fingerprints, and far sooner.
+    for sort in (lambda columns: columns[0].argsort(), lambda columns: np.lexsort(columns[::-1])):
+        order = sort(rows.T)
+        differs = [x[1:] != x[:-1] for x in (column[order] for column in rows.T)]
+        new[1:] = np.any(differs, axis=0)
+        if np.array_equal(new[1:], differs[0]):
+            break
     which[order] = new.cumsum() - 1
-    return order[new], which
+    return np.minimum.reduceat(order, np.flatnonzero(new)), which
+
+
+def in_order(items: Iterable[Any], key: Any = None) -> list[Any]:
+    """Sort in runs and merge them, since one long sort would not stop on Ctrl-C."""
+    listed = list(items)
+    runs = [sorted(listed[i : i + _RUN], key=key) for i in range(0, len(listed), _RUN)]
+    return list(heapq.merge(*runs, key=key))
 
 
 class Table(Value):
@@ -102,6 +116,7 @@ class Table(Value):
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    @no_collection()
     def states(self) -> list[BasisState]:
         check_memory(f"listing {len(self):,} states", 300.0 * len(self) + 24.0 * len(self.modes))
         items = np.array(self.keys, dtype=object)[self.modes]
