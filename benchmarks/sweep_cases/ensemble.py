@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import sympy
@@ -25,14 +26,15 @@ TOTALS = (
 
 
 def for_each_state(build, size, *calls, states=STATES, **options):
-    """Register `build` at each temperature, with and without hubs."""
+    """Register `build` at each temperature, with and without hubs. Ctrl-C is tried with hubs."""
+    quick = [replace(call, huge=0) if isinstance(call, Call) else call for call in calls]
     for name in states:
 
         def at_state(n, name=name):
             return build(n, **STATES[name])
 
         at_state.__name__ = f"{build.__name__}, {name}"
-        case(size, *calls, **options)(at_state)
+        case(size, *(calls if name == "hubs" else quick), **options)(at_state)
 
 
 def averaged(n, **state):
@@ -102,13 +104,15 @@ for_each_state(
     Call("x.expected_degree()", power(2), "`expected_degree` costs n²", huge=50_000),
     Call("x.probability_matrix()", power(2), "`probability_matrix` has n² entries", huge=12_000),
     Call("x.clustering(), x.local_clustering()", power(3), "It costs n³", huge=5000),
+    states=["equal κ", "hubs", "hubs at β = ∞"],
 )
 for_each_state(
     given_angles,
-    10,
+    20,
     Call("x.link_modes(), x.hamiltonian()", power(2), "one fermion for each pair"),
     "x.link_energy(ARCS, 5, 8)",
     states=["equal κ"],
+    larger=100,
 )
 for_each_state(
     placed_sample,

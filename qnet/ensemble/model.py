@@ -468,16 +468,14 @@ class S1Ensemble(LinkGas):
         -------
         Operator
         """
-        from qnet.fock import number
+        from qnet.fock import Operator, number
 
         pairs, modes = self._placed_pairs("hamiltonian"), self.link_modes(family)
         if self.beta == 0 or pairs.coincident:
             raise ValueError("link energies diverge at beta = 0, and between nodes at one angle")
         energies = pairs.gaps(*np.triu_indices(self.n, 1), 0.0) / min(1.0, self.beta)
-        terms: list[Operator] = [
-            energy * number(mode) for energy, mode in zip(energies.tolist(), modes, strict=True)
-        ]
-        return sum(terms[1:], terms[0])
+        terms = zip(energies.tolist(), modes, strict=True)
+        return Operator.sum(energy * number(mode) for energy, mode in terms)
 
     def sample(self, *, rng: RandomSource = None, workers: int | None = None) -> Graph:
         """Draw a graph exactly, in time linear in its nodes and links.

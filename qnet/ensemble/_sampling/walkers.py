@@ -13,6 +13,7 @@ exp, so this file has its own, good to a few units in the last place.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +77,7 @@ class Layers(NamedTuple):
     ahead: NDArray[np.int32]
 
 
-@inline
+@partial(inline, any_order=True)  # It fuses each product with its sum.
 def _polynomial(c: tuple[float, ...], x: float) -> float:
     """Sum ten terms by Estrin's scheme, whose steps do not wait on one another."""
     x2 = x * x
@@ -235,9 +236,10 @@ def walk(
         idle[k] = k
     busy = idlers = _LANES
     # `own` is the source's layer, and its walkers set out in turn: two for each lighter layer.
-    filled = own = turn = entry = 0
-    for layer in range(len(layer_kappas)):
-        entry += layer * max(min(source, starts[layer + 1]) - starts[layer], 0)
+    filled = own = turn = 0
+    entry = 0  # The next in `ahead`.
+    for lighter in range(len(layer_kappas)):  # Earlier nodes have one for each lighter layer.
+        entry += lighter * max(min(source, starts[lighter + 1]) - starts[lighter], 0)
     while True:
         # Give the idle lanes new walkers, or close them up when there are none left.
         for rank in range(idlers):
@@ -274,7 +276,7 @@ def walk(
                 larger[end] = links[end]
             links = larger
         for k in range(busy):
-            row = np.uint32(table[_TARGET + k])
+            row = np.uint64(np.int64(table[_TARGET + k]))
             table[_TARGET_THETA + k] = nodes[row, THETA]
             table[_TARGET_KAPPA + k] = table[_LAYER_KAPPA + k] if equal else nodes[row, KAPPA]
             table[_TARGET_NAME + k] = table[_TARGET + k] if equal else nodes[row, NAME]
@@ -292,5 +294,5 @@ def walk(
             idlers += finished
             landing = np.int64(table[_TARGET + k]) * (not finished) * nodes.shape[1]
             prefetch(nodes, landing)
-            prefetch(nodes, landing + 2)
+            prefetch(nodes, landing + NAME)  # A row may span two lines of the cache.
     return links[:filled]

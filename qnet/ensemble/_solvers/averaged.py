@@ -77,4 +77,6 @@ class AveragedAngles(UniformAngles):
             own = mean_probabilities(self.beta, shifts + points) if member else means
             return np.log(float(self.n) * means - own)
 
-        return np.exp(tabulated(log_degrees, log_kappa, 1e-7))
+        # A step as sharp as the lattice of ln κ leaves ripples, which a spline should not chase.
+        rippled = self.hidden.spacing > 0 and self.beta > 100
+        return np.exp(tabulated(log_degrees, log_kappa, 1e-5 if rippled else 1e-7))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from qnet._core.memory import check_memory
 from qnet._core.types import Floats, Integers
+from qnet._core.workers import interruptible
 from qnet._numerics.intrinsics import LANES, new_stream
 from qnet.ensemble.rewiring.plan import plan_sweep
 from qnet.ensemble.rewiring.swaps import END, State, list_links, pair_ends
@@ -90,9 +92,11 @@ class Chain:
         energy, accepted = np.empty(sweeps), np.empty(sweeps, np.int64)
         plan = plan_sweep(beta, len(self._owner), self._mean_degree, self._max_degree)
         local = moves == "local"
+        # One sweep of a large graph takes seconds. A chain is never used again after Ctrl-C.
+        run = run_sweeps if self.sweeps_per_call > 1 else partial(interruptible, run_sweeps)
         for start in range(0, sweeps, self.sweeps_per_call):
             part = slice(start, start + self.sweeps_per_call)
-            run_sweeps(self._state, beta, local, plan, self._scratch, energy[part], accepted[part])
+            run(self._state, beta, local, plan, self._scratch, energy[part], accepted[part])
             tick(len(energy[part]))
         return energy, accepted
 
