@@ -9,6 +9,8 @@ from qnet._core.atomic import atomic_path
 from qnet._core.checks import check_type
 from qnet._core.types import PathLike
 
+_SHAPES_AT_ONCE = 2500
+
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.0, 4.2)) -> Axes:
     """Return `ax`, or the axes of a new figure."""
@@ -20,6 +22,14 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.0, 4.2)) -> Axes
 def thinning_for(count: int) -> float:
     """Return the factor by which marks shrink, so that more than 300 do not fill the picture."""
     return min(1.0, (300 / max(count, 1)) ** 0.5)
+
+
+def add_shapes(ax: Axes, kind: Any, shapes: Any, each: dict[str, Any], **style: Any) -> None:
+    """Add lines or polygons, with settings for `each`, in pieces between which Ctrl-C is seen."""
+    for start in range(0, max(len(shapes), 1), _SHAPES_AT_ONCE):
+        piece = slice(start, start + _SHAPES_AT_ONCE)
+        own = {name: values[piece] for name, values in each.items()}
+        ax.add_collection(kind(shapes[piece], **own, **style), autolim=False)
 
 
 def plain(text: object) -> str:

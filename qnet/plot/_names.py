@@ -23,8 +23,8 @@ _LEADER = {"arrowstyle": "-", "color": "0.1", "linewidth": 0.5, "shrinkA": 0, "s
 
 def _overlaps(boxes: Floats, others: Floats) -> Any:
     """Return which boxes overlap which others, for rows of (x, y, half width, half height)."""
-    apart = np.abs(boxes[:, None, :2] - others[:, :2])
-    return (apart < boxes[:, None, 2:] + others[:, 2:]).all(axis=-1)
+    x, y = (abs(boxes[:, [i]] - others[:, i]) < boxes[:, [i + 2]] + others[:, i + 2] for i in (0, 1))
+    return x & y
 
 
 class Names(Artist):
@@ -54,11 +54,11 @@ class Names(Artist):
             for rows in (self._nodes, self._marks)
         )
         low, high = self._ax.bbox.get_points() / pixels
+        distances, directions = (grid.ravel() for grid in np.meshgrid(_DISTANCES, _DIRECTIONS))
+        ways = np.c_[directions.real, directions.imag]
         for name, node in zip(self._names, taken, strict=True):
             name.set_visible(True)
             half = np.divide(Text.get_window_extent(name, renderer).size, 2 * pixels) + _PADDING
-            distances, directions = (grid.ravel() for grid in np.meshgrid(_DISTANCES, _DIRECTIONS))
-            ways = np.c_[directions.real, directions.imag]
             # The centre of a box whose edge is that far along the way.
             offsets = ways * (node[2] + distances[:, None] + half / np.abs(ways).max(1)[:, None])
             boxes = np.c_[node[:2] + offsets, np.broadcast_to(half, offsets.shape)]

@@ -22,7 +22,7 @@ from qnet.ensemble.embedding.result import COORDINATES, Embedding
 from qnet.graph.convert import GraphLike
 from qnet.graph.core import Graph
 from qnet.graph.measures.connectivity import with_nodes
-from qnet.plot._canvas import axes_or_new, thinning_for
+from qnet.plot._canvas import add_shapes, axes_or_new, thinning_for
 from qnet.plot._colors import NEUTRAL, Coloring, by_community, by_values
 from qnet.plot._names import MAX_NAMES, Names
 
@@ -255,8 +255,8 @@ def _draw_links(shown: _Selection, curves: Points, ax: Axes) -> None:
         colors = np.where((first == second).all(axis=1)[:, None], first, to_rgba(NEUTRAL))
     width, length = 0.25 + thinning / 2, np.abs(np.diff(curves)).sum()
     colors[:, 3] = np.clip(_INK / max(width * length, 1), 0.02, 0.7)
-    paths: Any = np.stack([curves.real, curves.imag], axis=-1)
-    ax.add_collection(LineCollection(paths, colors=colors, linewidths=width))
+    paths = np.stack([curves.real, curves.imag], axis=-1)
+    add_shapes(ax, LineCollection, paths, {"colors": colors}, linewidths=width)
 
 
 def _draw(shown: _Selection, points: Points, curves: Points, ax: Axes | None) -> Axes:

@@ -10,7 +10,7 @@ from matplotlib.colors import Normalize, SymLogNorm
 from qnet._core.checks import check_choice, check_count, check_type
 from qnet._core.types import Floats
 from qnet.growth.history import History
-from qnet.plot._canvas import axes_or_new, plain, thinning_for
+from qnet.plot._canvas import add_shapes, axes_or_new, plain, thinning_for
 
 MAX_DRAWN = 50_000
 
@@ -101,11 +101,11 @@ def network(
         tints = values[triangles].mean(axis=1)
         opacity = 0.55 * min(1.0, 1.5 * shown.n / len(triangles))
         style = tinted | {"alpha": opacity, "linewidths": 0}
-        ax.add_collection(PolyCollection(points[triangles], array=tints, **style))  # type: ignore[arg-type]
+        add_shapes(ax, PolyCollection, points[triangles], {"array": tints}, **style)
     # A hub's links fade, or they would hide its triangles.
     fading = 0.6 * np.minimum(1, 30 / degrees[shown.graph.edges].max(axis=1)) ** 0.6
-    links = list(points[shown.graph.edges])
-    ax.add_collection(LineCollection(links, colors="0.15", linewidths=0.6 * thinning, alpha=fading))
+    links, width = points[shown.graph.edges], 0.6 * thinning
+    add_shapes(ax, LineCollection, links, {"alpha": fading}, colors="0.15", linewidths=width)
     order = np.argsort(degrees, kind="stable")
     marks = tinted | {"c": values[order], "edgecolors": "white", "linewidths": 0.4 * thinning}
     nodes = ax.scatter(*points[order].T, s=6 * thinning * degrees[order] ** 0.8, zorder=3, **marks)

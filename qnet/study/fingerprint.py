@@ -5,6 +5,7 @@ edits that reach only others: a branch for large n, a row of a table, a named va
 """
 
 import functools
+import marshal
 import os
 from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
@@ -16,7 +17,8 @@ from joblib.hashing import NumpyHasher
 from qnet._core.user_code import Read, class_body, is_qnets, is_users, reads
 from qnet._core.value import Value
 
-_PLAIN = {type(None), bool, int, float, str, bytes, tuple, list, dict}
+_SCALARS = {type(None), bool, int, float, str, bytes}
+_CONTAINERS = {tuple, list, dict}
 _MOST_ENTRIES = 100
 
 
@@ -43,6 +45,13 @@ def _library(code: Any) -> str | None:
     return None if is_users(module) else str(module)
 
 
+def _is_flat(item: Any) -> bool:
+    """Return whether an item is a plain number or text, or a plain container of only those."""
+    if type(item) not in _CONTAINERS:
+        return type(item) in _SCALARS
+    return _SCALARS.issuperset(map(type, (*item, *item.values()) if type(item) is dict else item))
+
+
 class _Hasher(NumpyHasher):  # type: ignore[misc]
     """joblib's hash of data, in which code stands by its name. `named` lists that code."""
 
@@ -52,8 +61,11 @@ class _Hasher(NumpyHasher):  # type: ignore[misc]
 
     def save(self, item: Any) -> None:
         try:
+            if _is_flat(item):  # Far quicker. Marshal's version 2 writes equal values alike.
+                self.write(marshal.dumps(item, 2))
+                return
             if isinstance(item, dict):  # joblib sorts the items, but their order can matter.
-                super().save(tuple(item))
+                self.save(tuple(item))
             super().save(item)
         except Exception:  # An open file or a lock, say: only its type is known.
             super().save(type(item))
@@ -64,7 +76,7 @@ class _Hasher(NumpyHasher):  # type: ignore[misc]
             super().memoize(item)
 
     def reducer_override(self, item: Any) -> Any:
-        if type(item) in _PLAIN or item is object:
+        if item is object:
             return NotImplemented
         if isinstance(item, FunctionType | type | ModuleType):
             self.named.append(item)
