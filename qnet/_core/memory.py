@@ -1,6 +1,7 @@
 """How much memory this process may still take, and refusing a job that needs more."""
 
 import contextlib
+import gc
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -72,3 +73,15 @@ def check_memory(what: str, size: float, advice: str = "") -> None:
             f"{what} needs about {min(size, 1e300) / 2**30:.3g} GiB of memory, and "
             f"{available / 2**30:.3g} GiB is available{advice and '; '}{advice}"
         )
+
+
+@contextlib.contextmanager
+def no_collection() -> Iterator[None]:
+    """Pause the garbage collector, whose searches among new objects cost more than making them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -23,7 +23,9 @@ _LEADER = {"arrowstyle": "-", "color": "0.1", "linewidth": 0.5, "shrinkA": 0, "s
 
 def _overlaps(boxes: Floats, others: Floats) -> Any:
     """Return which boxes overlap which others, for rows of (x, y, half width, half height)."""
-    x, y = (abs(boxes[:, [i]] - others[:, i]) < boxes[:, [i + 2]] + others[:, i + 2] for i in (0, 1))
+    x, y = (
+        abs(boxes[:, [i]] - others[:, i]) < boxes[:, [i + 2]] + others[:, i + 2] for i in (0, 1)
+    )
     return x & y
 
 

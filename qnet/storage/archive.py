@@ -13,7 +13,7 @@ import numpy as np
 
 from qnet._core.atomic import atomic_path
 from qnet._core.checks import check_type
-from qnet._core.memory import check_memory
+from qnet._core.memory import check_memory, no_collection
 from qnet._core.types import PathLike
 from qnet._version import __version__
 from qnet.graph.convert import as_graph
@@ -67,7 +67,8 @@ def save(item: object, path: PathLike, *, metadata: Mapping[str, Any] | None = N
             item = as_graph(item)  # type: ignore[arg-type]
         except (TypeError, ValueError) as error:
             raise type(error)(f"item is no object of qnet's, nor a graph: {error}") from None
-    records, arrays = to_records(item)
+    with no_collection():
+        records, arrays = to_records(item)
     header |= {name: encode_value(getattr(item, name, None)) for name in ("n", "seed")}
     header |= {"kind": records[-1]["kind"], "records": records}
     text = json.dumps(header, allow_nan=False, separators=(",", ":")).encode()
@@ -133,7 +134,7 @@ def load(path: PathLike, expected: type = object) -> object:
     ...     qnet.load(f"{folder}/path.npz").n
     3
     """
-    with _opened(path) as (header, arrays):
+    with no_collection(), _opened(path) as (header, arrays):
         first = header["version"] == 1
         item = read_version_1(header, arrays) if first else from_records(header["records"], arrays)
         if not isinstance(item, expected):

@@ -126,11 +126,16 @@ def _check_inputs(repeater: Repeater) -> None:
         outcome = store.found[point].outcome
         return changed.isdisjoint(outcome.inputs), point.replica, outcome.seconds
 
-    # Of a file that the points had in memory, and did not read again, nothing has been learnt.
     cleared = {name: MISSING for name in changed if today.get(name) == MISSING}
     for group in doubling_groups(sorted(store.found, key=urgency)):
         for outcome in repeater.demand_same(group, min(changed)):
             cleared |= outcome.inputs
+    if unread := changed - cleared.keys():
+        raise store.refusal(
+            f"before {min(unread)} was changed, which no point has read again (if it is held in a "
+            "cache, restart Python and try once more)"
+        )
+    # While there are points that could not be repeated, the change stays on record.
     for point, saved in store.found.items() if len(store.found) == len(store.points) else ():
         inputs = {name: cleared.get(name, digest) for name, digest in saved.outcome.inputs.items()}
         store.write(point, saved._replace(outcome=saved.outcome._replace(inputs=inputs)))

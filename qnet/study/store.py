@@ -6,7 +6,6 @@ Reading a store runs no code.
 
 import binascii
 import contextlib
-import gc
 import importlib.metadata
 import json
 import os
@@ -22,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnet._core.atomic import atomic_path
+from qnet._core.memory import no_collection
 from qnet._core.types import PathLike
 from qnet._version import __version__
 from qnet.study.grid import Grid, Label, Point, described, label_order
@@ -122,17 +122,12 @@ def _read_point(path: str, manifest: dict[str, Any]) -> SavedPoint | None:
 
 def _read_points(folder: Path, manifest: dict[str, Any]) -> dict[str, SavedPoint]:
     """Return the undamaged points by file name."""
-    points, collecting = {}, gc.isenabled()
-    gc.disable()  # It would take a third of the time, searching these objects for cycles in vain.
-    try:
-        for entry in os.scandir(folder / "points") if (folder / "points").is_dir() else ():
-            finished = entry.name.endswith(".json") and not entry.name.startswith(".")
-            if finished and (saved := _read_point(entry.path, manifest)):
-                points[entry.name] = saved
-    finally:
-        if collecting:
-            gc.enable()
-    return points
+    files = os.scandir(folder / "points") if (folder / "points").is_dir() else ()
+    finished = (file for file in files if file.name.endswith(".json") and file.name[0] != ".")
+    with no_collection():
+        return {
+            file.name: saved for file in finished if (saved := _read_point(file.path, manifest))
+        }
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -173,7 +168,8 @@ class Store:
         places = _placed(self.points.values(), self._grid.labels())
         # A label does not always tell the value that was given, and the file's name does.
         pairs = zip(places, self.points.items(), strict=True)
-        self.found = {point: saved for point, (name, saved) in pairs if name == self._name(point)}
+        with no_collection():
+            self.found = {at: saved for at, (name, saved) in pairs if name == self._name(at)}
         return self._grid
 
     def _name(self, point: Point) -> str:

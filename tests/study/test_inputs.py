@@ -93,8 +93,10 @@ def test_a_file_that_one_point_loads_for_the_others_counts_for_them_all():
     scan = functools.partial(qnet.scan, lambda n: time.sleep(0.01 * n) or table()[n], workers=1)
     scan({"n": [0, 1, 2]}, store="run")
     Path("data").write_text("1 2 4")
-    table.cache_clear()
+    with pytest.raises(ValueError, match="no point has read again"):
+        scan({"n": [0, 1, 2]}, store="run")
     for grid in [0, 1, 2], [0]:
+        table.cache_clear()
         with pytest.raises(ValueError, match="differs at n=2"):
             scan({"n": grid}, store="run")
 
