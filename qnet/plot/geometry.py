@@ -107,8 +107,9 @@ def network(
     links, width = points[shown.graph.edges], 0.6 * thinning
     add_shapes(ax, LineCollection, links, {"alpha": fading}, colors="0.15", linewidths=width)
     order = np.argsort(degrees, kind="stable")
-    marks = tinted | {"c": values[order], "edgecolors": "white", "linewidths": 0.4 * thinning}
-    nodes = ax.scatter(*points[order].T, s=6 * thinning * degrees[order] ** 0.8, zorder=3, **marks)
+    (x, y), areas = points[order].T, 6 * thinning * degrees[order] ** 0.8
+    outline: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.4 * thinning, "zorder": 3}
+    nodes = ax.scatter(x, y, areas, values[order], **tinted, **outline)
     ax.figure.colorbar(nodes, ax=ax, label=label, shrink=0.6)
     size = f"{history.n:,} nodes"
     caption = size if shown.n == history.n else f"the first {shown.n:,} of {size}"

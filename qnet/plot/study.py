@@ -20,7 +20,7 @@ from qnet.study.scaling import Collapse
 _SYMBOLS = {"beta": "β", "gamma": "γ", "cutoff_exponent": "α", "mu_hat": "μ̂"}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARKERS = "osD^v<>p"
-_MARKS: dict[str, Any] = {"markersize": 4, "linewidth": 1, "capsize": 2}
+_MARKS = {"markersize": 4, "linewidth": 1, "capsize": 2}
 _THEORY_POINTS = 80
 
 
@@ -81,9 +81,9 @@ def _draw(
     for i, (setting, x, y, error) in enumerate(zip(settings, *curves, strict=True)):
         shown = np.isfinite(x) & np.isfinite(y)
         bars = np.where(np.isfinite(error), error, np.nan)[shown]
-        style = _MARKS | {"fmt": _MARKERS[i % len(_MARKERS)] + line * (theory is None)}
-        style["color"] = shades[i] if len(settings) > 1 else None
-        style["label"] = legend_label(", ".join(map(_setting, others, setting)))
+        marker = _MARKERS[i % len(_MARKERS)] + line * (theory is None)
+        style: dict[str, Any] = {"fmt": marker, "color": shades[i] if len(settings) > 1 else None}
+        style |= _MARKS | {"label": legend_label(", ".join(map(_setting, others, setting)))}
         drawn = ax.errorbar(x[shown], y[shown], None if np.isnan(bars).all() else bars, **style)
         if theory is not None and shown.any():
             law = functools.partial(theory, **dict(zip(map(str, others), setting, strict=True)))

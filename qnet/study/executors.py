@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import loky
 from threadpoolctl import threadpool_limits
 
+from qnet._core.progress import progress
 from qnet._core.user_code import is_users
 from qnet._core.workers import resolve_workers, single_worker
 from qnet.study._surroundings.inputs import input_digest, recorded_inputs
@@ -262,6 +263,26 @@ def _twin_if_broken(pool: Any) -> Any:
     else:
         return None
     return make(pool._max_workers, initializer=pool._initializer, initargs=pool._initargs)
+
+
+def outcomes_of(
+    job: Job, points: Sequence[Point], run: Run, keep: Collect | None = None
+) -> dict[Point, Outcome]:
+    """Compute points, with a progress bar, and hand each one that works to `keep` at once."""
+    outcomes = {}
+    with progress("scan", len(points), "point") as bar:
+
+        def collect(point: Point, outcome: Outcome) -> None:
+            outcomes[point] = outcome
+            if outcome.error is not None:
+                bar.set_postfix_str(f"failed at {job.grid.describe(point)}", refresh=False)
+            elif keep:
+                keep(point, outcome)
+            bar.update()
+
+        if points:
+            run(job, points, collect)
+    return outcomes
 
 
 def runner(executor: Any, workers: int | None, size: int) -> Run:

@@ -90,7 +90,7 @@ class _Hasher(NumpyHasher):  # type: ignore[misc]
         parts = [item.__func__] if isinstance(item, classmethod) else stand_in(item)
         if parts is not None or item is os.environ:
             return object, (), parts
-        reduced = item.__reduce_ex__(self.proto) if hasattr(item, "__dict__") else ()
+        reduced: Any = item.__reduce_ex__(self.proto) if hasattr(item, "__dict__") else ()
         if len(reduced) < 3 or not isinstance(reduced[2], dict):
             return reduced or NotImplemented
         caches = () if is_users(type(item).__module__) else ("_cache", "_cache__")

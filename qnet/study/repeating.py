@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qnet._core.progress import progress
-from qnet.study.executors import Job, Run
+from qnet.study.executors import Job, Run, outcomes_of
 from qnet.study.grid import Point
 from qnet.study.results import Outcome, Quantity
 from qnet.study.store import Store
@@ -33,16 +32,7 @@ class Repeater(NamedTuple):
 
     def fresh(self, points: Sequence[Point]) -> dict[Point, Outcome]:
         """Compute points, and store nothing."""
-        outcomes = {}
-        with progress("check", len(points), "point") as bar:
-
-            def collect(point: Point, outcome: Outcome) -> None:
-                outcomes[point] = outcome
-                bar.update()
-
-            if points:
-                self.run(self.job, points, collect)
-        return outcomes
+        return outcomes_of(self.job, points, self.run)
 
     def demand_same(self, points: Sequence[Point], suspect: str) -> list[Outcome]:
         """Return the points' outcomes today, or refuse and blame `suspect` if one differs."""

@@ -1,6 +1,5 @@
 """Running a function over a grid of parameters, with replicas."""
 
-import contextlib
 import inspect
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
@@ -9,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import threadpool_limits
 
 from qnet._core.checks import check_count
-from qnet._core.progress import progress
 from qnet._core.randomness import seeded_generator
 from qnet._core.types import PathLike, RandomSource
-from qnet.study.executors import Job, Run, runner
+from qnet.study.executors import Job, outcomes_of, runner
 from qnet.study.grid import Grid, Point
 from qnet.study.results import Outcome, assemble, listing, warn_of
 from qnet.study.resuming import resumed
-from qnet.study.store import Store, provenance
+from qnet.study.store import provenance
 
 if TYPE_CHECKING:
     import distributed
@@ -103,37 +101,21 @@ def scan(
     job = Job(measure, plan, int(generator.integers(2**63)) if seed is None else seed, takes_rng)
     version = None if version is None else str(version)
 
-    with threadpool_limits(1), contextlib.ExitStack() as stack:
-        kept, remarks = None, list[str]()
-        if store is not None:
+    with threadpool_limits(1):
+        if store is None:
+            outcomes, remarks = outcomes_of(job, points, run), list[str]()
+        else:
             opened = resumed(store, job, run, seed_given=rng is not None, version=version)
-            kept, job, remarks = stack.enter_context(opened)
-        outcomes = _complete(job, points, run, kept)
+            with opened as (kept, job, remarks):
+                outcomes = {at: kept.found[at].outcome for at in points if at in kept.found}
+                outcomes |= outcomes_of(
+                    job, [p for p in points if p not in outcomes], run, kept.add
+                )
 
     data = assemble(plan.labels(), replicas, outcomes).squeeze(plan.fixed)
     data.attrs = provenance(job.seed, version)
     _report(data, plan, {point: outcomes[point] for point in points}, remarks)
     return data
-
-
-def _complete(job: Job, points: list[Point], run: Run, store: Store | None) -> dict[Point, Outcome]:
-    """Return every point's outcome, computing those that the store lacks."""
-    found = store.found if store else {}
-    outcomes = {point: found[point].outcome for point in points if point in found}
-    missing = [point for point in points if point not in outcomes]
-    with progress("scan", len(missing), "point") as bar:
-
-        def collect(point: Point, outcome: Outcome) -> None:
-            outcomes[point] = outcome
-            if outcome.error is not None:
-                bar.set_postfix_str(f"failed at {job.grid.describe(point)}", refresh=False)
-            elif store:
-                store.add(point, outcome)
-            bar.update()
-
-        if missing:
-            run(job, missing, collect)
-    return outcomes
 
 
 def _takes_rng(measure: Callable[..., Any], grid: Grid) -> bool:
