@@ -12,10 +12,11 @@ from itertools import combinations
 
 import numpy as np
 
+from qnet._core.memory import no_collection
 from qnet._core.types import Integers
 from qnet.fock._algebra.action import BasisState
 from qnet.fock._algebra.keys import Families, ModeKey
-from qnet.fock._algebra.many_keys import KeyMaker, no_collection
+from qnet.fock._algebra.many_keys import KeyMaker
 from qnet.fock.families import Fermion
 from qnet.growth.history import History
 from qnet.growth.models import GrowthModel

@@ -13,12 +13,12 @@ import numpy as np
 
 from qnet._core import scalars
 from qnet._core.checks import check_choice, check_count, check_type
+from qnet._core.memory import no_collection
 from qnet._core.progress import chunks
 from qnet._core.types import Integers, RandomSource, Scalar
 from qnet.fock._algebra.action import basis_state
 from qnet.fock._algebra.coverage import Coverage
 from qnet.fock._algebra.keys import ModeKey, merge_families
-from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock._matrices.table import distinct_rows
 from qnet.fock.families import ModeFamily
 from qnet.fock.measurement import cumulative, draw

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 from qnet._core import scalars
 from qnet._core.checks import check_count, check_type
+from qnet._core.memory import no_collection
 from qnet._core.progress import chunks
 from qnet._core.types import Floats, RandomSource, Scalar
 from qnet.fock._algebra.action import BasisState, occupations_of
 from qnet.fock._algebra.coverage import Coverage, Scope
 from qnet.fock._algebra.keys import ModeKey
-from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock.families import ModeFamily
 from qnet.fock.measurement import cumulative, draw
 from qnet.fock.occupations import number, number_products

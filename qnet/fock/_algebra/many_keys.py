@@ -1,24 +1,11 @@
 """The keys of very many modes at once, as the nodes and links of a large network need."""
 
-import contextlib
-import gc
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 from itertools import repeat
 
+from qnet._core.memory import no_collection as no_collection
 from qnet.fock._algebra.keys import Family, ModeKey, _code
-
-
-@contextlib.contextmanager
-def no_collection() -> Iterator[None]:
-    """Pause the garbage collector, whose searches among new keys cost more than making them."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class KeyMaker:
