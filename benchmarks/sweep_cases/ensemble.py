@@ -11,6 +11,7 @@ from sweep_cases import Call, case
 
 ARCS = np.geomspace(0.1, 100, 50)
 KAPPAS = np.geomspace(5, 500, 50)
+LAW = stats.lognorm(1, scale=5)
 SIZES = {"n": sympy.Symbol("N", positive=True), "mean_degree": 10}
 STATES = {
     "equal κ": {"beta": 2},
@@ -87,7 +88,7 @@ for_each_state(
     given_kappa,
     10_000,
     TOTALS,
-    "x.expected_degree()",
+    "qnet.S1Ensemble.from_hidden(x.kappa, beta=x.beta).expected_degree()",
     Call("x.clustering()", huge=5_000_000),
     Call("x.local_clustering()", huge=5_000_000),
     "x.sample(rng=1)",
@@ -147,9 +148,9 @@ for_each_state(
 )
 
 
-@case(10**4, TOTALS, "x.clustering()", larger=10**5)
+@case(10**4, TOTALS, "x.clustering()", "qnet.S1Ensemble(n=n, beta=2, hidden_degrees=LAW)")
 def lognormal(n):
-    return qnet.S1Ensemble(n=n, beta=2, hidden_degrees=stats.lognorm(1, scale=5))
+    return qnet.S1Ensemble(n=n, beta=2, hidden_degrees=LAW)
 
 
 @case(3, Call("x.clustering()", power(4), "grows as (ln n)⁴ at most"))

@@ -195,8 +195,8 @@ def _skip(table: Floats, busy: int) -> None:
 @inline
 def _close_up(table: Floats, busy: int, idle: NDArray[np.uint8]) -> int:
     """Move the last walkers into the idle lanes, and return how many lanes stay busy."""
-    for k in idle[::-1]:
-        busy -= 1
+    for lane in idle[::-1]:
+        k, busy = np.int64(lane), busy - 1
         for row in range(_SOURCE, _TARGET_THETA, _ROW):
             table[row + k] = table[row + busy]
     return busy
@@ -248,7 +248,7 @@ def walk(
                 break
             while source >= starts[np.uint64(own + 1)]:
                 own += 1
-            k, layer, backwards = idle[rank], np.uint32(turn >> 1), turn & 1
+            k, layer, backwards = np.int64(idle[rank]), np.uint32(turn >> 1), turn & 1
             start, size, row = starts[layer], starts[layer + 1] - starts[layer], np.uint64(source)
             first = source + 1 if layer == own else ahead[np.uint64(entry)]
             position = first - start - backwards

@@ -1,8 +1,8 @@
 """The Markov chain of rewiring: a graph on its angles, and what the compiled sweeps need."""
 
 import math
+import operator
 from collections.abc import Callable
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -63,6 +63,10 @@ class Chain:
             raise ValueError(f"graph must have at most {MAX_LINKS} links, not {links}")
         check_memory(f"rewiring a graph of {links} links", BYTES_PER_LINK * links)
         self.sweeps_per_call = max(1, _ATTEMPTS_PER_CALL // (2 * links))
+        # One pass over a large graph takes seconds. A chain is never used again after Ctrl-C.
+        self._call: Callable[..., None] = (
+            operator.call if self.sweeps_per_call > 1 else interruptible
+        )
         self._start, self._theta = graph, theta
         self._by_angle = np.argsort(theta).astype(np.int32)
         degrees = graph.degrees[self._by_angle]
@@ -80,7 +84,7 @@ class Chain:
         )
         first_ends = np.empty(graph.n, np.uint32)
         first_ends[self._by_angle] = nodes["first"]
-        pair_ends(self._state, graph.edges.astype(np.uint32).ravel(), first_ends)
+        self._call(pair_ends, self._state, graph.edges.astype(np.uint32).ravel(), first_ends)
         self._owner = np.repeat(np.arange(graph.n, dtype=np.int32), degrees)
         self._scratch = np.empty((2, 2 * links), np.uint32)
         self._mean_degree, self._max_degree = degrees[degrees > 0].mean(), int(degrees.max())
@@ -92,18 +96,17 @@ class Chain:
         energy, accepted = np.empty(sweeps), np.empty(sweeps, np.int64)
         plan = plan_sweep(beta, len(self._owner), self._mean_degree, self._max_degree)
         local = moves == "local"
-        # One sweep of a large graph takes seconds. A chain is never used again after Ctrl-C.
-        run = run_sweeps if self.sweeps_per_call > 1 else partial(interruptible, run_sweeps)
         for start in range(0, sweeps, self.sweeps_per_call):
             part = slice(start, start + self.sweeps_per_call)
-            run(self._state, beta, local, plan, self._scratch, energy[part], accepted[part])
+            record = energy[part], accepted[part]
+            self._call(run_sweeps, self._state, beta, local, plan, self._scratch, *record)
             tick(len(energy[part]))
         return energy, accepted
 
     def graph_by_angle(self) -> Graph:
         """Return the present graph with its nodes numbered by angle, which is quick to measure."""
         edges = np.empty((len(self._owner) // 2 + 1, 2), np.int32)
-        list_links(self._state.mate, self._owner, edges)
+        self._call(list_links, self._state.mate, self._owner, edges)
         return Graph._unchecked(edges[:-1], self._start.n)
 
     def graph(self) -> Graph:

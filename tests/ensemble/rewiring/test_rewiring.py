@@ -214,3 +214,10 @@ def test_equilibrium_is_that_of_the_ensemble():
 def test_bad_arguments_are_named(options, error, message):
     with pytest.raises(error, match=message):
         qnet.rewire(**{"graph": qnet.Graph([(0, 1), (2, 3)]), "beta": 1} | options)
+
+
+def test_a_chain_too_large_for_one_call_gives_the_same_graph(monkeypatch):
+    graph = qnet.S1Ensemble(n=200, beta=0, mean_degree=6, gamma=2.5).sample(rng=1)
+    usual = qnet.rewire(graph, 1.5, rng=1)
+    monkeypatch.setattr("qnet.ensemble.rewiring.chain._ATTEMPTS_PER_CALL", 1)
+    assert qnet.rewire(graph, 1.5, rng=1) == usual
