@@ -11,6 +11,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import igraph
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -51,6 +52,12 @@ def compare_reading(path, kind, links):
     row(kind, f"{links:,}", ours, theirs, ours / theirs)
 
 
+def compare_gml(path, graph):
+    graph.to_igraph().write_gml(str(path))
+    ours, theirs = race(lambda: qnet.read_graph(path), lambda: igraph.Graph.Read_GML(str(path)))
+    row("GML, against igraph's parser", f"{len(graph.edges):,}", ours, theirs, ours / theirs)
+
+
 def compare_writing(folder, graph):
     frame, peer = pd.DataFrame(graph.edges), graph.to_igraph()
     for name, rival, job in [
@@ -70,6 +77,8 @@ def main():
             compare_reading(path, "numbers, tabs", links)
         for kind in list(KINDS)[1:]:
             compare_reading(path, kind, 10**7 if "--full" in sys.argv else 10**6)
+        write_links(path, 10**5, KINDS["numbers, tabs"][0])
+        compare_gml(Path(folder, "graph.gml"), qnet.Graph(qnet.read_graph(path).edges))
         write_links(path, 10**6, KINDS["numbers, tabs"][0])
         header("file", "links", "`write_graph` (s)", "peer", "peer (s)", "time ratio")
         compare_writing(Path(folder), qnet.Graph(qnet.read_graph(path).edges))

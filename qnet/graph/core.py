@@ -60,7 +60,7 @@ class Graph(Value):
     Notes
     -----
     Two graphs are equal when their nodes, labels, node data and sets of links are. The order and
-    direction in which the links are listed do not count.
+    direction in which the links are listed do not count, and NaN equals NaN.
 
     Examples
     --------

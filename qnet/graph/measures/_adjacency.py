@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from qnet._core.types import Integers
 from qnet._numerics.compile import inline, kernel
 from qnet.graph.core import Graph
+from qnet.graph.measures._resumable import run_whole
 
 Nodes: TypeAlias = NDArray[np.int32]
 
@@ -28,7 +29,7 @@ def adjacency_by_degree(graph: Graph) -> Adjacency:
     order = np.argsort(graph.degrees, kind="stable")
     rank, starts = np.empty(graph.n, np.int32), np.zeros(graph.n + 1, np.int64)
     rank[order], starts[1:] = np.arange(graph.n), np.cumsum(graph.degrees[order])
-    return _sorted_lists(starts, rank.take(graph.edges.reshape(-1)))
+    return run_whole(len(graph.edges), _sorted_lists, starts, rank.take(graph.edges.reshape(-1)))
 
 
 @kernel

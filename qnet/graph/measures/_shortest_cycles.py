@@ -19,7 +19,7 @@ from qnet.graph.measures._adjacency import (
     degree_of,
     slots_of,
 )
-from qnet.graph.measures._resumable import run_in_parts
+from qnet.graph.measures._resumable import run_in_parts, run_whole
 
 _UNWANTED, _UNKNOWN = -1.0, 0.0  # In the array of lengths.
 _START, _STOP, _COST = range(3)  # The columns of `_Scratch.fronts`.
@@ -37,7 +37,8 @@ def find_cycle_lengths(graph: Graph, rows: Integers) -> Floats:
     lengths = np.full(len(graph.edges), _UNWANTED)
     lengths[rows] = _UNKNOWN
     adjacency = adjacency_by_degree(graph)
-    _mark_bridges(adjacency, lengths)  # A search across one would never meet.
+    # A search across a bridge would never meet.
+    run_whole(len(lengths), _mark_bridges, adjacency, lengths)
     beside, seen = np.full((2, graph.n), -1)
     scratch = _Scratch(beside, seen, np.empty((2, graph.n), np.int32), np.empty((2, 3), np.int64))
     run_in_parts("cycles", graph.edges.size, _close, adjacency, lengths, scratch)

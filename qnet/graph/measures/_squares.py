@@ -10,7 +10,7 @@ from qnet._numerics.compile import kernel
 from qnet._numerics.intrinsics import prefetch
 from qnet.graph.core import Graph
 from qnet.graph.measures._bits import ONE, Bits, bit_of, count_ones, lowest_one
-from qnet.graph.measures._resumable import run_in_parts
+from qnet.graph.measures._resumable import run_in_parts, run_whole
 from qnet.graph.measures._triangles import Unsigned, orient, prefetch_heads
 
 _LOOKAHEAD = 8  # How many links ahead of its use a value is prefetched.
@@ -32,7 +32,8 @@ def count_short_cycles(graph: Graph) -> ShortCycles:
     rank, bounds = np.empty(graph.n, np.uint32), np.zeros(2 * graph.n + 1, np.uint32)
     rank[order], bounds[2::2] = np.arange(graph.n), np.cumsum(graph.degrees[order])
     bounds[1::2], neighbours = bounds[:-1:2], np.zeros(graph.edges.size + 2 * _LOOKAHEAD, np.uint32)
-    _list_neighbours(rank.take(graph.edges.reshape(-1)), bounds, bounds[2::2].copy(), neighbours)
+    ends = rank.take(graph.edges.reshape(-1))
+    run_whole(len(graph.edges), _list_neighbours, ends, bounds, bounds[2::2].copy(), neighbours)
     at_nodes, squares = np.zeros(graph.n, np.int64), np.zeros(1, np.int64)
     tallies = np.zeros(graph.n, np.uint32)
     run_in_parts("squares", graph.n, _count, bounds, neighbours, tallies, at_nodes, squares)

@@ -10,7 +10,7 @@ from qnet._numerics.compile import inline, kernel
 from qnet._numerics.intrinsics import LANES, prefetch
 from qnet._numerics.overlap import PROBES, tally_shared
 from qnet.graph.core import Graph
-from qnet.graph.measures._resumable import run_in_parts
+from qnet.graph.measures._resumable import run_in_parts, run_whole
 
 Unsigned: TypeAlias = NDArray[np.uint32]
 Tallies: TypeAlias = NDArray[np.uint16]  # All zero between nodes.
@@ -38,7 +38,7 @@ def orient(graph: Graph) -> Oriented:
         raise ValueError("graph must have fewer than 2³¹ links")
     degrees, starts = np.zeros(n, np.uint32), np.zeros(n + 2, np.uint32)
     heads, tails = np.zeros(links + _PADDING, np.uint32), np.empty(links, np.uint32)
-    _orient(graph.edges.ravel().view(np.uint32), tails, degrees, starts, heads)
+    run_whole(links, _orient, graph.edges.ravel().view(np.uint32), tails, degrees, starts, heads)
     return Oriented(degrees, starts, heads)
 
 

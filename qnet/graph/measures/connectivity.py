@@ -10,6 +10,7 @@ from qnet._core.types import Floats
 from qnet._numerics.compile import kernel
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
+from qnet.graph.measures._resumable import run_whole
 
 
 def with_nodes(graph: GraphLike) -> Graph:
@@ -79,7 +80,8 @@ def distances(graph: GraphLike, source: int) -> Floats:
     """
     graph = with_nodes(graph)
     source = check_count("source", source, maximum=graph.n - 1)
-    return _breadth_first(graph.edges.reshape(-1).view(np.uint32), graph.n, source)
+    ends = graph.edges.reshape(-1).view(np.uint32)
+    return run_whole(len(graph.edges), _breadth_first, ends, graph.n, source)
 
 
 @kernel

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from qnet._core.types import Integers
+from qnet._core.workers import interruptible
 from qnet.graph._arrow import as_arrow, as_numpy, matching
 
 
@@ -34,7 +35,7 @@ def number_labels(first: Any, second: Any) -> tuple[NDArray[np.int32], Any]:
         codes, labels = numbers, None
     else:
         keys = mentions if numbers is None else pa.chunked_array([as_arrow(numbers)])
-        encoded = keys.dictionary_encode()
+        encoded = interruptible(keys.dictionary_encode)
         codes = np.concatenate([as_numpy(chunk.indices) for chunk in encoded.chunks])
         labels = encoded.chunks[-1].dictionary
     codes = np.column_stack(np.split(codes, 2)).ravel()

@@ -47,7 +47,7 @@ def _nodes_and_links(top: Any) -> dict[str, Any]:
 def read_node_link(source: Source) -> Reduced:
     """Read node-link JSON, whose links name their ends by id or, with no such ids, by position."""
     try:
-        top = json.loads(source.text)
+        top = json.loads(source.text, object_hook=lambda item: item)  # A hook lets Ctrl-C in.
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"this JSON file is cut off or not valid: {error}") from None
     graph = _nodes_and_links(top)

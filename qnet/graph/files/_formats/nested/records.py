@@ -7,7 +7,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from qnet._core.progress import chunks
 from qnet.graph._reduce import Reduced, reduce_pairs
+
+_BLOCK_BYTES = 2**22
 
 
 def pop_labels(data: dict[str, Any], names: Iterable[str], ids: Sequence[Any]) -> Sequence[Any]:
@@ -55,8 +58,10 @@ def from_columns(
 
 def only_graph(contents: bytes, kind: str) -> ElementTree.Element:
     """Return the one graph in an XML file."""
+    text = contents.lstrip(b" \t\r\n")
     try:
-        root = ElementTree.fromstring(contents.lstrip(b" \t\r\n"))
+        blocks = chunks("reading", len(text), _BLOCK_BYTES, "B")
+        root = ElementTree.fromstringlist(text[start:stop] for start, stop in blocks)  # type: ignore[arg-type]
     except (ElementTree.ParseError, LookupError) as error:
         raise ValueError(f"this {kind} file is cut off or not valid: {error}") from None
     for element in root.iter():  # Versions and programs differ in their namespaces.
