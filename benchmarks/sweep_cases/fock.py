@@ -100,10 +100,10 @@ def exponent(n):
     Call("(b(0).dag() * b(1)).to_sparse([b(0), b(1)], particles=n)", huge=10_000_000),
     "FockState({b(0): n}).to_vector([b(0), b(1)], particles=n)",
     "[(f.ladder_weights(np.arange(n)), f.log_ladder(n)) for f in (b, FLAVORED, OWN)]",
-    "[(f.ladder_weight(n), f.subs(g, 1), f.free_symbols, f.signature) for f in (b, OWN)]",
+    "[(f.ladder_weight(n), f.subs(g, 1), f.free_symbols) for f in (b, qnet.Oscillator('s', [g]))]",
     "qnet.Oscillator('s', range(1, n)), qnet.ModeFamily('m', 1, n, False).slope",
     "qnet.Fermion('c'), qnet.Boson('b', levels=n), qnet.FlavoredOscillator('d', flavor=-1 / n)",
-    "b(n).family, b(n).labels",
+    "b(n).family, b(n).labels, FLAVORED.flavor, qnet.Boson('b').free_symbols",
 )
 def particles(n):
     return None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from qnet._core import scalars
 from qnet._core.checks import check_count
 from qnet._core.memory import check_memory
+from qnet._core.progress import each
 from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, Integers, RandomSource, Scalar
 from qnet.fock._algebra.action import BasisState, occupations_of
@@ -21,6 +22,8 @@ from qnet.fock.superposition import K, Superposition, floats, mapped, read_occup
 
 if TYPE_CHECKING:
     import sympy
+
+_ROWS_PER_LOOK = 2**17  # Between two updates of the progress
 
 
 def cumulative(probabilities: Iterable[Scalar]) -> Floats:
@@ -102,7 +105,8 @@ class Measurable(Superposition):
         if self._listed:
             part = self._table.restricted(set(keys))
             firsts, which = distinct_rows(part.fingerprints)
-            outcomes = map(tuple, part.take(firsts).occupations(keys).tolist())
+            rows = each("listing outcomes", part.take(firsts).occupations(keys), _ROWS_PER_LOOK)
+            outcomes = (tuple(row.tolist()) for row in rows)
             shares = np.bincount(which, abs(self._unit_floats()) ** 2).tolist()
             return dict(in_order(pair for pair in zip(outcomes, shares, strict=True) if pair[1]))
         check_memory(f"listing {len(keys)} modes", 8.0 * len(keys) * len(self), "give fewer modes")
@@ -127,7 +131,9 @@ class Measurable(Superposition):
         ndarray of int
         """
         law = self.probabilities(modes)
-        outcomes = np.array(list(law), dtype=np.int64)
+        outcomes = np.fromiter((n for outcome in law for n in outcome), np.int64).reshape(
+            len(law), -1
+        )
         size = check_count("size", size)
         check_memory(f"size={size}", 8.0 * size * (outcomes.shape[1] + 2))
         return outcomes[draw(cumulative(law.values()), size, rng)]

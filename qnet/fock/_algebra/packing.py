@@ -19,7 +19,6 @@ from qnet.fock._algebra.factors import Factor, Monomial, multiply_factors
 from qnet.fock._algebra.keys import ModeKey
 from qnet.fock._algebra.many_keys import no_collection
 
-# Tuples, since the garbage collector would go through many lists again and again.
 _Terms: TypeAlias = tuple[tuple[int, Scalar], ...]
 _Layer: TypeAlias = dict[int, Scalar]  # Plain numbers by code
 # By (symbolic factor, whether the numbers stand for floats)

@@ -59,11 +59,11 @@ def _sectors(keys: list[ModeKey], particles: Totals) -> list[Sector]:
     return sectors
 
 
-def _windows(allowed: list[int], room: int) -> tuple[Integers, Integers]:
+def _windows(allowed: list[int], room: int) -> tuple[list[int], list[int]]:
     """Return the ranges (starts, stops) of counts that up to `room` more make an allowed total."""
-    totals = np.array(allowed)
-    last = np.append(totals[1:] - totals[:-1] > room + 1, True)
-    return totals[np.roll(last, 1)] - room, totals[last] + 1
+    gaps = [(low, high) for low, high in itertools.pairwise(allowed) if high - low > room + 1]
+    starts = [allowed[0], *(high for _, high in gaps)]
+    return [start - room for start in starts], [*(low + 1 for low, _ in gaps), allowed[-1] + 1]
 
 
 class Basis:
@@ -196,18 +196,18 @@ class Basis:
         """Return, in order, the occupations that the modes from `start` to `stop` can have."""
         table = np.zeros((1, 0), dtype=np.int64)
         for place in range(start, stop):
-            # A mode in no sector is like a sector of its own, with any total.
-            own = (sector for sector in self.sectors if place in sector[0])
-            positions, allowed = next(own, ([place], None))
-            size, held = (
-                self.levels[place],
-                table[:, [p - start for p in positions if start <= p < place]],
-            )
-            room = sum(self.levels[p] - 1 for p in positions if not start <= p <= place)
-            window = _windows(allowed, room) if allowed else ([0], [size])
-            firsts, stops = (np.clip(x - held.sum(axis=1, keepdims=True), 0, size) for x in window)
-            counts = ranges(firsts.ravel(), (stops - firsts).ravel())[1]
-            table = np.column_stack([table.repeat((stops - firsts).sum(axis=1), axis=0), counts])
+            size = self.levels[place]
+            if sector := next((each for each in self.sectors if place in each[0]), None):
+                positions, allowed = sector
+                held = table[:, [p - start for p in positions if start <= p < place]].sum(axis=1)
+                room = sum(self.levels[p] - 1 for p in positions if not start <= p <= place)
+                bounds = np.array(_windows(allowed, room))[:, None] - held[:, None]
+                firsts, stops = np.minimum(np.maximum(bounds, 0), size)
+                counts = ranges(firsts.ravel(), (stops - firsts).ravel())[1]
+                repeats = (stops - firsts).sum(axis=1)
+            else:
+                counts, repeats = np.arange(size * len(table)) % size, size
+            table = np.concatenate([table.repeat(repeats, axis=0), counts[:, None]], axis=1)
         return table
 
     def table(self) -> Table:

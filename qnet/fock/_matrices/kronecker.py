@@ -21,6 +21,7 @@ from qnet.fock._algebra.factors import Factor, Monomial
 from qnet.fock._algebra.polynomials import Shifts, odd_modes, reordering_sign, shifts
 from qnet.fock._matrices.basis import ADVICE, Basis
 from qnet.fock._matrices.elements import factor_elements
+from qnet.fock._matrices.table import distinct_rows
 
 _WORK_PER_CHUNK = 2**25  # Rows × terms between two looks for Ctrl-C.
 
@@ -126,7 +127,7 @@ class Halves:
         self.leading, self.trailing = _Half(basis, 0, cut), _Half(basis, cut, len(basis.keys))
         wanted = [*(count for _, (count,) in basis.sectors), 0] - self.leading.charges
         charges = np.concatenate([wanted, self.trailing.charges])
-        sectors = np.unique(charges, axis=0, return_inverse=True)[1].ravel()
+        sectors = distinct_rows(charges)[1]
         self.block_sectors, trailing_sectors = sectors[: len(wanted)], sectors[len(wanted) :]
         self.order = np.argsort(trailing_sectors, kind="stable")
         self.bounds = np.concatenate([[0], np.bincount(trailing_sectors).cumsum()])

@@ -42,13 +42,15 @@ def mode_codes(keys: Iterable[ModeKey]) -> Fingerprints:
 
 def offsets(lengths: Any) -> NDArray[np.int64]:
     """Return where runs of these lengths start, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
+    return starts
 
 
 def ranges(firsts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
     """Return the offsets of some ranges of integers laid end to end, and those integers."""
     packed = offsets(lengths)
-    return packed, np.arange(packed[-1]) + np.repeat(firsts - packed[:-1], lengths)
+    return packed, np.arange(packed[-1]) + (firsts - packed[:-1]).repeat(lengths)
 
 
 def spans(starts: Integers, chosen: Integers) -> tuple[Integers, Integers]:
