@@ -18,6 +18,7 @@ _REACH = 0.3  # Nodes of degrees k and k′ link out to about this times kk′/�
 # On each level, links are first blurred over so many spacings, or median lengths if that is more.
 _FIRST_SPACINGS, _FIRST_LENGTHS, _WIDEST_BLUR = 30, 8, TICKS_PER_TURN / 20
 _LAST_SPACINGS = 2
+_MOST_HALVINGS = 5  # A wider blur falls faster, so that the passes do not grow with ln n.
 _MEASURED_LINKS = 1000  # About so many give the median length.
 _ARC_EFFORT = 25  # In one round of `move_arcs`.
 _COARSEST_ROUNDS = 5  # The last level is small and decides the most, so it gets more rounds.
@@ -92,9 +93,10 @@ def ranks_in(order: Integers | Indices) -> Integers:
 
 def _crossings(level: Level, ranks: Integers) -> Floats:
     """Return, but for a constant, how many links pass between each rank and the next."""
-    own, others = np.repeat(ranks, np.diff(level.starts)), ranks[level.neighbours]
-    ahead = 2 * ((others - own) % len(ranks)) - len(ranks)
-    return np.cumsum(np.bincount(own, -np.sign(ahead), len(ranks)))
+    angles = (ranks * TICKS_PER_TURN // len(ranks)).astype(np.uint32)
+    turns = angles[level.neighbours] - np.repeat(angles, np.diff(level.starts))
+    leaving = np.add.reduceat(np.sign(turns.view(np.int32)), level.starts[:-1], dtype=np.int32)
+    return np.cumsum(np.bincount(ranks, leaving))
 
 
 def _descend(
@@ -162,5 +164,6 @@ def _blurs(springs: Springs, angles: Ticks, passes: int) -> list[float]:
     )
     typical = float(np.median(np.abs(turns.view(np.int32).astype(np.float32))))
     first = min(max(_FIRST_SPACINGS * spacing, _FIRST_LENGTHS * typical), _WIDEST_BLUR)
-    exponents = np.arange(math.log2(first), math.log2(_LAST_SPACINGS * spacing), -1 / passes)
-    return [2.0**exponent for exponent in exponents.tolist()]
+    halvings = max(math.log2(first / (_LAST_SPACINGS * spacing)), 0)
+    count = math.ceil(passes * min(halvings, _MOST_HALVINGS))
+    return [first * 2 ** (-halvings * step / count) for step in range(count)]
