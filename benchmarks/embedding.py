@@ -1,7 +1,7 @@
 """Maps: their quality and cost on sampled graphs, and on any networks that you give.
 
 python benchmarks/embedding.py                  sampled graphs of 2,000 nodes
-python benchmarks/embedding.py --nodes 100000   the same at another size; --case picks one row
+python benchmarks/embedding.py --nodes 100000   the same at another size; --case picks rows
 python benchmarks/embedding.py --grid --limit   36 models, with a bound on the correlation
 python benchmarks/embedding.py --grid --check   how many graphs of those models depart in `check`
 python benchmarks/embedding.py FILE ...         real networks, with β fitted or set by --beta
@@ -135,7 +135,7 @@ if __name__ == "__main__":
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--beta", type=float)
     parser.add_argument("--nodes", type=int, default=2000)
-    parser.add_argument("--case", type=int, choices=range(len(CASES)), action="append")
+    parser.add_argument("--case", type=int, nargs="+")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     for flag in "--grid", "--limit", "--check":
@@ -152,7 +152,7 @@ if __name__ == "__main__":
         columns += ["giant", "mean of the draws", *["bound"] * options.limit]
         columns += ["within the 68% margin", "95%", "1 spread", "2", "CPU s", "peak MiB so far"]
         header(*columns, *["rows that depart"] * options.check)
-        cases = GRID if options.grid else [CASES[i] for i in options.case or range(len(CASES))]
+        cases = GRID if options.grid else CASES
         # Each graph has a seed of its own, or all would have the same angles.
-        for seed, (index, case) in itertools.product(options.seeds, enumerate(cases)):
-            sampled(case, 100 * seed + index, options)
+        for seed, index in itertools.product(options.seeds, options.case or range(len(cases))):
+            sampled(cases[index], 100 * seed + index, options)

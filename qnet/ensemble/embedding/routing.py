@@ -12,7 +12,7 @@ from qnet.ensemble.embedding.placement import Neighbours, Placement, degree, gap
 from qnet.graph.core import Graph
 from qnet.graph.measures.connectivity import components
 
-_MESSAGES_PER_CALL = 1000
+_LINKS_PER_CALL = 2**26  # On a ring with no hub, one message may read nearly all the links.
 
 
 class Routing(Value):
@@ -118,20 +118,25 @@ def _shortest_hops(
 
 @kernel
 def _send(
-    placed: Placement, links: Neighbours, pairs: Integers, hops: Floats, stretches: Floats
+    placed: Placement,
+    links: Neighbours,
+    pairs: Integers,
+    start: int,
+    stop: int,
+    work: Integers,
+    out: Floats,
 ) -> None:
-    n = len(placed.angles)
-    seen, queues = np.full(n, -1, np.int32), np.empty((2, n), np.int32)
-    for row in range(len(pairs)):
-        hops[row] = _greedy_hops(placed, links, pairs[row, 0], pairs[row, 1])
-        if hops[row] < math.inf:
-            shortest = _shortest_hops(links, pairs[row], hops[row], 2 * row, seen, queues)
-            stretches[row] = hops[row] / shortest
+    """Write the hops and stretch of some pairs. `work` holds the marks and queues of the search."""
+    for row in range(start, stop):
+        out[0, row] = hops = _greedy_hops(placed, links, pairs[row, 0], pairs[row, 1])
+        if hops < math.inf:
+            out[1, row] = hops / _shortest_hops(links, pairs[row], hops, 2 * row, work[0], work[1:])
 
 
 def route(placed: Placement, links: Neighbours, pairs: Integers) -> Routing:
     """Send a message between each of `pairs`, on the first draw of `placed`."""
-    hops, stretches = np.empty(len(pairs)), np.full(len(pairs), math.nan)
-    for start, stop in chunks("routing", len(pairs), _MESSAGES_PER_CALL, "pair"):
-        _send(placed, links, pairs[start:stop], hops[start:stop], stretches[start:stop])
-    return Routing._trusted(pairs=pairs, hops=hops, stretches=stretches)
+    out, work = np.full((2, len(pairs)), math.nan), np.full((3, len(placed.angles)), -1, np.int32)
+    size = 1 + _LINKS_PER_CALL // (1 + len(links.nodes))
+    for start, stop in chunks("routing", len(pairs), size, "pair"):
+        _send(placed, links, pairs, start, stop, work, out)
+    return Routing._trusted(pairs=pairs, hops=out[0], stretches=out[1])

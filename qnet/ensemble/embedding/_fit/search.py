@@ -2,7 +2,7 @@
 
 One chain alone would understate the uncertainty. It keeps the order in which it first laid out each
 tight group, and evens out crowded stretches only slowly. So each drawing chain starts afresh, from
-an order of its own and from angles as unevenly spaced as uniform ones are.
+an order of its own and from stretches as unevenly crowded as those of uniform angles.
 """
 
 import threading
@@ -32,6 +32,8 @@ _FITTING_SWEEPS = 3  # After the cooling, these fit only the hidden degrees.
 _HOTTEST = 0.7  # Cooling starts at this times β. At β itself, links would no longer hold a node.
 _LEAST_START = 0.9  # From any colder, the hubs of a hot network are frozen where they begin.
 _LOOSENING = 2  # A drawing chain starts at least this hot, as its first order is too tight.
+# Over this many mean degrees of nodes, the links set the spacings. Only slower changes are drawn.
+_SPAN = 3
 
 _BEST_SWEEPS = sum(_BEST_CARE) + _COOLING_SWEEPS + _FITTING_SWEEPS
 _ALL_SWEEPS = sum(_ROUGH_CARE) + _BEST_SWEEPS + DRAWS * (sum(_ROUGH_CARE) + _SETTLING_SWEEPS + 1)
@@ -113,7 +115,11 @@ class _Search:
         return Coordinates(chain.angles()[ranks], chain.strengths[ranks])
 
     def draw(self, generator: np.random.Generator) -> Coordinates:
-        spacings = generator.exponential(size=len(self.nodes))
+        from scipy.ndimage import uniform_filter1d
+
+        n = len(self.nodes)
+        span = _SPAN * self.network.affinities.nnz // n
+        spacings = uniform_filter1d(generator.exponential(size=n), span, mode="wrap")
         chain, ranks = self._start(_ROUGH_CARE, spacings, generator, workers=None)
         settling = np.linspace(max(_LOOSENING, _HOTTEST * self.beta), 1, _SETTLING_SWEEPS)
         for temperature in settling:
