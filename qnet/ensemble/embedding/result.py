@@ -342,7 +342,8 @@ class Embedding(Value):
         -------
         pandas.DataFrame
             The rows are the statistics of `BetaFit.check`, with the mean clustering in place of the
-            spread of the degrees and the largest component; then the ranges of `calibration`. The
+            spread of the degrees and the largest component, and for a map with draws without the
+            second eigenvalue, to which it was fitted; then the ranges of `calibration`. The
             columns are the ``observed`` value, the ``expected`` one, the ends ``low`` and ``high``
             of its 95% range, their distance ``z`` in standard deviations, and whether the network
             ``departs`` from the model by more than chance would in so many rows.
@@ -356,7 +357,10 @@ class Embedding(Value):
         samples = (self.ensemble.sample(rng=generator, workers=workers) for _ in range(count))
         statistics = compare(self.graph, replicas or samples).table()
         # A map is fitted to the degrees, and says nothing of where one component lies from another.
-        statistics = statistics.drop(index=["degree_spread", "largest_component"], errors="ignore")
+        fitted = ["degree_spread", "largest_component"]
+        # `embed` lays the slowest eigenvectors round the circle, and no short chain undoes that.
+        fitted += ["second_eigenvalue"] if replicas else []
+        statistics = statistics.drop(index=fitted, errors="ignore")
         names = [f"linked where p is {each.left:g} to {each.right:g}" for each in measured.index]
         measured.index = pandas.Index(names, name=statistics.index.name)
         return pandas.concat([statistics, measured[statistics.columns]])
