@@ -12,7 +12,6 @@ from qnet.quantum.processes.configuration import Configuration, Kinds, Numbers, 
 from qnet.quantum.processes.matching import REMEMBERED, Matcher
 from qnet.quantum.processes.move import Move
 
-_RECENT = 2**8  # Values of a reservoir's factor that are kept.
 _MAX_EXPONENT = 1e9  # Of e^(−βε). Beyond it, rounding would swallow the amplitude.
 
 
@@ -41,8 +40,6 @@ class Channel:
             patterns = list(dict.fromkeys(arms.within(pattern, old) for pattern in patterns))
             self.local = Matcher(kinds, factors[1], old, patterns, orders)
             self.reservoir = Matcher(kinds, factors[0], (), [frozenset()], [()])
-            # It moves by small steps, and may never come back.
-            self.reservoir.log_weight = functools.lru_cache(_RECENT)(self.reservoir._log_weight)
         self.feels_energies = move.energy is not None and beta != 0
         self.boltzmann = functools.lru_cache(REMEMBERED)(self._boltzmann)
 

@@ -20,6 +20,7 @@ from qnet.quantum.processes.outcomes import Pattern
 from qnet.quantum.processes.tracing import positions_in
 
 REMEMBERED = 2**16  # Values that a cache of weights or energies keeps.
+_RECENT = 2**8  # The same for weights that read a mode with no node, which seldom come back.
 
 
 class _Search(NamedTuple):
@@ -93,7 +94,8 @@ class Matcher:
         self.modes = list(map(picker, self.slots.values()))
         self.amplitude = Amplitude(operator, self.watched, frozenset.intersection(*patterns))
         self.searches: dict[int, list[_Search]] = {}
-        self.log_weight = functools.lru_cache(REMEMBERED)(self._log_weight)
+        kept = REMEMBERED if all(map(positions_in, self.watched)) else _RECENT
+        self.log_weight = functools.lru_cache(kept)(self._log_weight)
 
     def plan_searches(self, origins: Iterable[ModeKey] | None = None) -> None:
         """Prepare `touched`, for changes of these modes or of all that are watched.

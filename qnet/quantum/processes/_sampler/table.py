@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from qnet._core.memory import check_memory
 
+_NEVER = -math.inf  # The logarithm of the weight 0.
 _RESERVED = 2**18
 _BYTES_PER_ITEM = 1000  # With what the callers keep for it.
 _WIDTH = 2  # Of a band, in nats. A draw within it is accepted with a chance of at least e^(−2).
@@ -50,27 +51,28 @@ class Table:
 
     def set(self, item: Hashable, log_weight: float, tier: float = 0) -> None:
         """Add an item or change its weight. A weight of 0 removes it."""
-        self.sums = None
-        if place := self.places.pop(item, None):
+        self.sums, places, bands = None, self.places, self.bands
+        if place := places.pop(item, None):
             key, index = place
-            band = self.bands[key]
-            band.total -= int(band.shares[index] * _UNIT)
-            last, share = band.items.pop(), band.shares.pop()
-            if index < len(band.items):
-                band.items[index], band.shares[index], self.places[last] = last, share, place
+            band = bands[key]
+            items, shares = band.items, band.shares
+            band.total -= floor(shares[index] * _UNIT)
+            last, share = items.pop(), shares.pop()
+            if index < len(items):
+                items[index], shares[index], places[last] = last, share, place
             elif not index:
-                del self.bands[key], self.falling[bisect_left(self.falling, key, key=_key_of)]
-        if log_weight > -math.inf:
+                del bands[key], self.falling[bisect_left(self.falling, key, key=_key_of)]
+        if log_weight > _NEVER:
             ceiling = ceil(log_weight / _WIDTH)
-            if (key := (-tier, -ceiling)) not in self.bands:
-                self.bands[key] = _Band(key, [], array("d"), 0)
-                insort(self.falling, self.bands[key], key=_key_of)
-            band, share = self.bands[key], exp(log_weight - _WIDTH * ceiling)
-            self.places[item] = band.key, len(band.items)
+            if (key := (-tier, -ceiling)) not in bands:
+                bands[key] = _Band(key, [], array("d"), 0)
+                insort(self.falling, bands[key], key=_key_of)
+            band, share = bands[key], exp(log_weight - _WIDTH * ceiling)
+            places[item] = band.key, len(band.items)
             band.items.append(item)
             band.shares.append(share)
-            band.total += int(share * _UNIT)
-            if len(self.places) > self.room:
+            band.total += floor(share * _UNIT)
+            if len(places) > self.room:
                 check_memory(f"listing over {self.room:,} placements", _RESERVED * _BYTES_PER_ITEM)
                 self.room += _RESERVED
 
