@@ -4,6 +4,7 @@ A run with a high Z now tends to keep it, so resampling favours it by what pilot
 be worth, and takes the favour out of its weight. That changes the variance and not the mean.
 """
 
+import contextlib
 import math
 import operator
 import random
@@ -16,9 +17,10 @@ from qnet._core.errors import ConvergenceError
 from qnet._core.progress import progress
 from qnet._core.types import Floats
 from qnet._core.value import Value
+from qnet.fock._algebra.many_keys import no_collection
 from qnet.quantum.processes._sampler.redrawing import redraw_energies
 from qnet.quantum.processes._sampler.scouts import Report, scout
-from qnet.quantum.processes._sampler.walk import Walk, births, collector_paused, uniform_source
+from qnet.quantum.processes._sampler.walk import Walk, births, uniform_source
 from qnet.quantum.processes.rules import Rules
 
 POPULATIONS = 10
@@ -27,6 +29,7 @@ _FEW_SAMPLES = 1.15  # Student's t for 95% with 10 samples, over that of a norma
 _PILOTS = _SCOUTS = 64
 _MOST_DOUBT = 0.5  # The share of 𝒵 that may lie where no population went.
 _UNSCOUTED = 3  # A scout makes only one of several like choices: of nodes, or of times.
+_SURELY_MET = 10  # Runs that are expected to make a choice.
 _MOST_REDRAWN = 20  # By chance, a scout finds so many times 𝒵 at most once in so many tries.
 _FEWEST_RUNS = 4  # That may carry a step, or a quarter of a small population. Fewer miss its tail.
 _REDRAWS = 9  # In t steps the energies are redrawn √(9t) times.
@@ -102,7 +105,9 @@ class _Populations:
     def scouts(self) -> Iterator[Report]:
         chooser = random.Random(self.generator.bytes(32))
         for _ in range(_SCOUTS):
-            yield scout(self.rules, self.steps, self.births, chooser)
+            # A forced choice may lead where a user's function has no value, and no run goes.
+            with contextlib.suppress(ArithmeticError, LookupError, ValueError):
+                yield scout(self.rules, self.steps, self.births, chooser)
             self.tick(self.steps)
 
     def log_estimate(self, size: int, foresight: Floats) -> tuple[float, float]:
@@ -134,14 +139,14 @@ class _Populations:
 def _doubt(report: Report, value: float, runs: int) -> float:
     """Return the share of 𝒵 by which a scout shows that so many runs may have missed it."""
     gain, log_runs = report.log_product - value, math.log(runs)
-    if gain < log_runs and report.log_chance > -log_runs:
+    if report.log_chance + log_runs > (0 if gain < log_runs else math.log(_SURELY_MET)):
         return 0.0  # The populations have met such runs, so their spread shows it.
     share = math.exp(min(report.log_chance + max(gain, 0), 50)) * -math.expm1(-abs(gain))
     # Redrawing finds rare energies, once they have more than a few runs' share of the weight.
     return min(share, 3 / runs) if report.forced_energies and share < _MOST_REDRAWN else share
 
 
-@collector_paused()
+@no_collection()
 def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator) -> LogPartition:
     """Return ln of the mean of independent populations' estimates, unless they disagree."""
     runs = POPULATIONS * size
@@ -163,7 +168,7 @@ def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator
             f"{alive.min():.1f} to {alive.max():.1f}; try fewer steps, a lower beta, or a "
             f"population well above {size}"
         )
-    if (doubt := max(_doubt(report, value, runs) for report in reports)) > _MOST_DOUBT:
+    if (doubt := max([0.0, *(_doubt(each, value, runs) for each in reports)])) > _MOST_DOUBT:
         raise ConvergenceError(
             f"a move, energy or start that is too rare for {runs:,} runs to meet leads to much of "
             f"the weight, so ln 𝒵 lies above their estimate of {value:.1f}; try fewer steps, or "

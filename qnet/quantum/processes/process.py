@@ -18,6 +18,7 @@ from qnet._core.types import RandomSource, Scalar
 from qnet._core.value import Value
 from qnet.fock._algebra.action import basis_state
 from qnet.fock._algebra.keys import Families, ModeKey, merge_families
+from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock._algebra.polynomials import collect
 from qnet.fock.families import ModeFamily
 from qnet.fock.operators import Operator
@@ -26,7 +27,7 @@ from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
 from qnet.growth.energies import EnergyDistribution, as_energies
 from qnet.growth.models import Energies
-from qnet.quantum.processes._sampler.walk import Walk, births, collector_paused, uniform_source
+from qnet.quantum.processes._sampler.walk import Walk, births, uniform_source
 from qnet.quantum.processes.exact import Enumeration
 from qnet.quantum.processes.move import Move
 from qnet.quantum.processes.partition import LogPartition, estimate
@@ -148,9 +149,10 @@ class Process(Value):
     def _new_rules(self) -> Rules:
         return Rules(self.initial, self.n, self.moves, self.links, self.beta, self.energies)
 
-    @functools.cached_property
-    def _rules(self) -> Rules:
-        return self._new_rules()
+    # Rules keep the ties that their searches need, so each purpose of a walk has its own.
+    _rules = functools.cached_property(_new_rules)
+    _summing_rules = functools.cached_property(_new_rules)
+    _listing_rules = functools.cached_property(_new_rules)
 
     @property
     def node_family(self) -> ModeFamily:
@@ -161,7 +163,7 @@ class Process(Value):
         if self.beta == math.inf:
             raise ValueError("weights have no value at beta = inf; only the growth measure has")
 
-    @collector_paused()
+    @no_collection()
     def run(self, steps: int, *, rng: RandomSource = None) -> ProcessRun:
         """Draw a run by the Born rule, that is, from the growth measure.
 
@@ -282,7 +284,7 @@ class Process(Value):
             population = min(max(_STEPS_OF_A_POPULATION // (steps + 1), 32), 256)
         size = check_count("population", population, minimum=2)
         check_memory(f"population={size}", _BYTES_PER_STEP * size * (steps + self.n))
-        return estimate(self._rules, steps, size, as_generator(rng))
+        return estimate(self._listing_rules, steps, size, as_generator(rng))
 
     def __repr__(self) -> str:
         names = ", ".join(move.name for move in self.moves)

@@ -14,12 +14,14 @@ from qnet._core.checks import check_count
 from qnet._core.progress import chunks
 from qnet._core.types import Floats
 from qnet._core.value import Value, frozen
+from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock.states import FockState
 from qnet.graph.core import Graph
 from qnet.quantum.processes._sampler.summing import UnsummableError
-from qnet.quantum.processes._sampler.walk import Purpose, Walk, collector_paused
+from qnet.quantum.processes._sampler.walk import Purpose, Walk
 from qnet.quantum.processes.amplitudes import logarithm
 from qnet.quantum.processes.configuration import Configuration, Numbers
+from qnet.quantum.processes.rules import Rules
 
 if TYPE_CHECKING:
     from qnet.quantum.processes.process import Process
@@ -98,6 +100,7 @@ class ProcessRun(Value):
         counts = np.bincount(moves[self._channels], minlength=len(self.process.moves))
         return frozen(counts.astype(np.int64))
 
+    @no_collection()
     def _occupied(self) -> dict[Numbers, int]:
         rules = self.process._rules
         counts = Counter(dict(rules.starts[self._start].occupied))
@@ -114,6 +117,7 @@ class ProcessRun(Value):
         return rules.graph(rules.links(self._occupied()), self.energies)
 
     @functools.cached_property
+    @no_collection()
     def state(self) -> FockState:
         """The basis state at the end, with the amplitude 1, as a measurement fixes no phase."""
         law = self.process.energies
@@ -132,6 +136,7 @@ class ProcessRun(Value):
         )
 
     @functools.cached_property
+    @no_collection()
     def _log_weight(self) -> float:
         """Return ln W or, at β = ∞, what it is without the energies of the moves."""
         rules, energies = self.process._rules, self.energies.tolist()
@@ -155,13 +160,13 @@ class ProcessRun(Value):
     @functools.cached_property
     def _log_normalizations(self) -> Floats:
         try:
-            return self._log_totals("sum")
+            return self._log_totals(self.process._summing_rules, "sum")
         except UnsummableError:
-            return self._log_totals("list")
+            return self._log_totals(self.process._listing_rules, "list")
 
-    @collector_paused()
-    def _log_totals(self, purpose: Purpose) -> Floats:
-        rules, energies = self.process._rules, self.energies.tolist()
+    @no_collection()
+    def _log_totals(self, rules: Rules, purpose: Purpose) -> Floats:
+        energies = self.energies.tolist()
         occupied, births = rules.starts[self._start].occupied, iter(energies[rules.n :])
         walk, logs = Walk(rules, occupied, energies[: rules.n], births, purpose), []
         for number, old, _ in self._replay("summing Z"):

@@ -64,7 +64,7 @@ class Hub:
         if (coupling := star.couplings[index]) is None:
             return 0.0
         if label not in shares[shape]:
-            row = coupling.row(self.label, shape, label).tolist()
+            row = [x + math.log(y) for x, y in coupling.row(self.label, shape, label).tolist()]
             alike = len(star.shapes) == 1 and math.isfinite(row[label])
             share = shares[shape][label] = row[label] / 2 if alike else 0.0
             rests = [

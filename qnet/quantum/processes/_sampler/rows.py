@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from qnet._core.types import Floats
 from qnet._numerics.compile import inline, kernel
+from qnet.quantum.processes._stars.couplings import LOG_STEP
 
-# An arm's weight is share × e^log. Most arms have one `log`, so that a scan needs no exponential.
+# The columns. An arm's weight is share × e^log, and a tie's is e^log.
 _NODE, _LOG, _SHARE, _STAMP, _FIRST_LABEL, _SECOND_LABEL = range(6)
 TIE_COLUMNS, ARM_COLUMNS = 2, 6
 REMOVED = -1  # As a stamp.
-_LOG_STEP = 200.0
 _MARKS_PER_SEARCH = 8  # Marking so many ties takes as long as searching for one.
 
 
@@ -58,7 +58,7 @@ def put(row: Floats, node: int, log: float, stamp: int, first: int, second: int)
         row[0, 0] += 1
     row[line, _NODE], row[line, _LOG] = node, log
     if columns == ARM_COLUMNS:
-        row[line, _LOG] = np.rint(log / _LOG_STEP) * _LOG_STEP
+        row[line, _LOG] = np.rint(log / LOG_STEP) * LOG_STEP
         row[line, _SHARE] = math.exp(log - row[line, _LOG])
         row[line, _STAMP], row[line, _FIRST_LABEL], row[line, _SECOND_LABEL] = stamp, first, second
     return bool(row[0, 0] + 1 == len(row))
@@ -89,14 +89,16 @@ def scan(
     else:
         for line in range(1, size + 1):
             marks[np.uint32(arms[line, _NODE])] = _line_of(ties, arms[line, _NODE])
-    logs, sums, top = np.empty(size + 1), np.empty(size + 1), -math.inf
+    work, top = np.empty((3, size + 1)), -math.inf
+    logs, shares, sums = work[0], work[1], work[2]
     for line in range(1, size + 1):
         node = arms[line, _NODE]
         tie = min(marks[np.uint32(node)], np.uint32(tied))
         between = ties[tie, _LOG]
         log = arms[line, _LOG] + (between if (tie > 0) & (ties[tie, _NODE] == node) else untied)
-        log += first[np.uint32(arms[line, _FIRST_LABEL])]
-        log += second[np.uint32(arms[line, _SECOND_LABEL])]
+        a, b = np.uint32(arms[line, _FIRST_LABEL]), np.uint32(arms[line, _SECOND_LABEL])
+        log += first[a, 0] + second[b, 0]
+        shares[line] = arms[line, _SHARE] * first[a, 1] * second[b, 1]
         # A NaN is a factor 0 times one that has no bound.
         counts = (arms[line, _STAMP] < stamp) & (node != end) & (log > -math.inf)
         logs[line] = log = log if counts else -math.inf
@@ -108,8 +110,8 @@ def scan(
         factor = 1.0 if logs[line] == top else 0.0
         if (logs[line] < top) & (logs[line] > -math.inf):
             factor = math.exp(logs[line] - top)
-        sums[line] = total = total + arms[line, _SHARE] * factor
+        sums[line] = total = total + shares[line] * factor
     line = 1
     while sums[line] <= uniform * total:
         line += 1
-    return top + math.log(total), logs[line] + math.log(arms[line, _SHARE]), int(arms[line, _NODE])
+    return top + math.log(total), logs[line] + math.log(shares[line]), int(arms[line, _NODE])

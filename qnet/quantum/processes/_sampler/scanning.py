@@ -29,7 +29,7 @@ from qnet.quantum.processes.rules import Rules
 # So many partners take about as long as one rejected draw, in a compiled scan and weighed whole.
 SCANNED, WEIGHED = 1024, 4
 _HEADROOM = math.log(2)
-_NO_TIES, _NO_COUPLING = rows.empty_row(rows.TIE_COLUMNS), np.zeros(1)
+_NO_TIES, _NO_COUPLING = rows.empty_row(rows.TIE_COLUMNS), np.array([[0.0, 1.0]])
 
 
 class Scanning(ArmKeeper):
@@ -61,7 +61,7 @@ class Scanning(ArmKeeper):
         if self.compiled:
             if len(self.marks) < configuration.n:
                 self.marks = np.zeros(2 * configuration.n, np.uint32)
-            for ends in star.ties.touched(configuration, changed, ()):
+            for ends in sorted(star.ties.touched(configuration, changed, ())):  # As rows are.
                 self._set_tie(*ends, star.tie_log(star.ties.counts(configuration, ends)))
         stale: list[tuple[Centre, Arm | None]] = []
         if star.centre.watched:

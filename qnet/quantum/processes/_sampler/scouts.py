@@ -50,12 +50,11 @@ def _rare_energy(rules: Rules, chooser: random.Random) -> tuple[float, float]:
     """Return any level or an energy far in a tail, and ln of the chance of such a one."""
     law = rules.law
     assert law is not None
-    if law.finite:
+    if law.discrete:
         energy = float(chooser.choice([*law.probes[[0, -1]], chooser.choice(law.probes)]))
-    else:
-        tail = 10 ** -chooser.uniform(1, _TAIL_DECADES)
-        energy = float(law.quantiles(np.array([chooser.choice([tail, 1 - tail])]))[0])
-    return energy, float(law.log_probability([energy])[0]) if law.discrete else math.log(tail)
+        return energy, float(law.log_probability([energy])[0])
+    tail = 10 ** -chooser.uniform(1, _TAIL_DECADES)
+    return float(law.quantiles(np.array([chooser.choice([tail, 1 - tail])]))[0]), math.log(tail)
 
 
 def scout(rules: Rules, steps: int, births: Iterator[float], chooser: random.Random) -> Report:

@@ -5,9 +5,7 @@ An entry may also stand for many placements, with a bound on their weight. A dra
 rejected, so that every step has the exact law.
 """
 
-import contextlib
 import copy
-import gc
 import random
 from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
@@ -26,18 +24,6 @@ from qnet.quantum.processes.rules import Rules
 Purpose = Literal["draw", "sum", "list"]
 
 _BATCH = 1024  # Energies drawn at once. It is fixed, so that a short run starts a long one.
-
-
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """Walks make no cycles, but Python's collector would search their tables again and again."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def uniform_source(generator: np.random.Generator) -> Uniform:

@@ -24,8 +24,11 @@ from qnet.quantum.processes.matching import REMEMBERED, Matcher
 Box: TypeAlias = tuple[Interval, ...]
 
 CENTRE = 2  # In place of a shape.
+# A scan reads a weight as share × e^log, where log is a multiple of this. Most weights then have
+# one log, so that it needs no exponentials.
+LOG_STEP = 200.0
 _ROWS = 2**15  # That are kept.
-_NO_ROW = np.zeros(0)
+_NO_ROW = np.zeros((0, 2))
 _BINS = 4, 32  # The fewest and the most, over the bulk of the energies.
 _MOST_LEVELS = 64  # In that bulk, for each level to have a label of its own.
 
@@ -57,21 +60,23 @@ class Coupling(ABC):
 
     def _new_label(self, shape: int, box: Box) -> int:
         self.boxes[shape].append(box)
-        return len(self.boxes[shape]) - 1
+        return self.boxes[shape].index(box)
 
     def row(self, centre: int, shape: int, label: int) -> Floats:
-        """Return ln of the bound for this arm with each label of the other, or ∞ for no bound."""
+        """Return the bound with each label of the other arm as (log, share), or (∞, 1) for none."""
         row = self._rows.get((centre, shape, label), _NO_ROW)
-        if len(row) < len(boxes := self.boxes[self.shape_of[1 - shape]]):
+        if boxes := self.boxes[self.shape_of[1 - shape]][len(row) :]:
             fixed = dict(zip(self.places[shape], self.boxes[shape][label], strict=True))
             if len(self.places) > CENTRE:
                 fixed.update(zip(self.places[CENTRE], self.boxes[CENTRE][centre], strict=True))
             with np.errstate(all="ignore"):
-                logs = self._logs(fixed, self.places[1 - shape], boxes[len(row) :])
-            logs = np.broadcast_to(np.where(np.isnan(logs), math.inf, logs), len(boxes) - len(row))
+                logs = self._logs(fixed, self.places[1 - shape], boxes)
+            logs = np.broadcast_to(np.where(np.isnan(logs), math.inf, logs), len(boxes))
+            steps = np.rint(logs / LOG_STEP) * LOG_STEP
+            shares = np.exp(np.subtract(logs, steps, np.zeros(len(logs)), where=np.isfinite(logs)))
             if len(self._rows) > _ROWS:
                 self._rows.clear()
-            row = self._rows[centre, shape, label] = np.append(row, logs)
+            row = self._rows[centre, shape, label] = np.vstack([row, np.stack([steps, shares], 1)])
         return row
 
 
