@@ -73,14 +73,15 @@ def very_cold_run(n):
     return COLD.run(n, rng=1)
 
 
-@case(500, *(Call(code, huge=300_000) for code in ("x.graph", "x.state", "x.log_probability()")))
+# Both sizes have more modes than the process remembers the keys of.
+@case(2000, *(Call(code, huge=150_000) for code in ("x.graph", "x.state", "x.log_probability()")))
 def glued_run(n):
     return GLUING.run(n, rng=1)
 
 
 @case(
-    1000,
-    Call("qnet.Process(x, HUBS.moves, links=c).run(1, rng=1)", huge=200_000),
+    300,
+    Call("qnet.Process(x, HUBS.moves, links=c).run(1, rng=1)", huge=100_000),
     "qnet.Process(x, JOINT.moves, links=c, energies={0: 1}).replace(beta=1).node_family",
 )
 def start_with_hubs(n):
