@@ -100,7 +100,7 @@ def branches(steps):
 @case(
     4,
     *(
-        Call(code, branches, "These follow every branch", huge=8)
+        Call(code, branches, "These follow every branch", huge=7)
         for code in ("GLUING.graphs(n, measure='path')", "GLUING.partition(n)", "GLUING.state(n)")
     ),
     larger=5,

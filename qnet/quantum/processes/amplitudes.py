@@ -121,7 +121,7 @@ class Amplitude:
         self._parts = [
             (
                 _polynomial(
-                    [([f for f in m if f not in shared], x) for m, x in terms.items()], watched
+                    [(tuple(f for f in m if f not in shared), x) for m, x in terms.items()], watched
                 ),
                 [(function, _polynomial(function.argument, watched)) for function in attached],
             )

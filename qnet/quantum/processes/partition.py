@@ -14,10 +14,10 @@ import numpy as np
 from scipy.special import logsumexp
 
 from qnet._core.errors import ConvergenceError
+from qnet._core.memory import no_collection
 from qnet._core.progress import progress
 from qnet._core.types import Floats
 from qnet._core.value import Value
-from qnet.fock._algebra.many_keys import no_collection
 from qnet.quantum.processes._sampler.redrawing import redraw_energies
 from qnet.quantum.processes._sampler.scouts import Report, scout
 from qnet.quantum.processes._sampler.walk import Walk, births, uniform_source

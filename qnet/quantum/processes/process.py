@@ -10,7 +10,7 @@ import numpy as np
 
 from qnet._core import scalars
 from qnet._core.checks import check_choice, check_count, check_type
-from qnet._core.memory import check_memory
+from qnet._core.memory import check_memory, no_collection
 from qnet._core.parameters import check_nonnegative
 from qnet._core.progress import chunks
 from qnet._core.randomness import as_generator, seeded_generator
@@ -18,7 +18,6 @@ from qnet._core.types import RandomSource, Scalar
 from qnet._core.value import Value
 from qnet.fock._algebra.action import basis_state
 from qnet.fock._algebra.keys import Families, ModeKey, merge_families
-from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock._algebra.polynomials import collect
 from qnet.fock.families import ModeFamily
 from qnet.fock.operators import Operator

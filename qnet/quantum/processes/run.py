@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnet._core.checks import check_count
+from qnet._core.memory import no_collection
 from qnet._core.progress import chunks
 from qnet._core.types import Floats
 from qnet._core.value import Value, frozen
-from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock.states import FockState
 from qnet.graph.core import Graph
 from qnet.quantum.processes._sampler.summing import UnsummableError

@@ -34,7 +34,8 @@ class Bracketing(Keeper):
         self.exact: set[Numbers] = set()  # Listed until a mode with no node changes.
 
     def _log_bound(self, box: Box) -> float:
-        return log_weight_bound(self.matcher, tuple(map(self.brackets.get, self.slots, box)))
+        intervals = [self.brackets.get(slot, x) for slot, x in zip(self.slots, box, strict=True)]
+        return log_weight_bound(self.matcher, tuple(intervals))
 
     def _withdraw(self, nodes: Numbers, stale: list[Box]) -> None:
         if box := self.box_of.pop(nodes, None):

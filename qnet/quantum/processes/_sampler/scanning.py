@@ -62,7 +62,7 @@ class Scanning(ArmKeeper):
             if len(self.marks) < configuration.n:
                 self.marks = np.zeros(2 * configuration.n, np.uint32)
             for ends in sorted(star.ties.touched(configuration, changed, ())):  # As rows are.
-                self._set_tie(*ends, star.tie_log(star.ties.counts(configuration, ends)))
+                self._set_tie(ends, star.tie_log(star.ties.counts(configuration, ends)))
         stale: list[tuple[Centre, Arm | None]] = []
         if star.centre.watched:
             for middle in star.centre.touched(configuration, changed, ()):
@@ -80,7 +80,8 @@ class Scanning(ArmKeeper):
             elif arm.log > -inf:
                 self._enter(arm, *self._total(centre, arm, None)[:2])
 
-    def _set_tie(self, first: int, second: int, log: float) -> None:
+    def _set_tie(self, ends: Numbers, log: float) -> None:
+        first, second = ends
         stamp = rows.REMOVED if log == self.star.untied else 0
         for ties, end, other in (self.ties[0], first, second), (self.ties[-1], second, first):
             if (row := ties.get(end)) is None:

@@ -74,7 +74,7 @@ class Summing(ArmKeeper):
         try:
             with decimal.localcontext(_EXACT):
                 for ends in star.ties.touched(configuration, changed, ()):
-                    self._set_tie(*ends, star.tie_log(star.ties.counts(configuration, ends)))
+                    self._set_tie(ends, star.tie_log(star.ties.counts(configuration, ends)))
                 for middle in star.centre.touched(configuration, changed, ()):
                     if centre := self.centres.get(middle):
                         factor = _exp(self.log_factor(None, middle)[0])
@@ -92,7 +92,8 @@ class Summing(ArmKeeper):
         centre.pairs += pairs
         self.total += centre.factor * pairs
 
-    def _set_tie(self, first: int, second: int, log: float) -> None:
+    def _set_tie(self, ends: Numbers, log: float) -> None:
+        first, second = ends
         excess = _exp(log) - self.untied
         change = excess - self.ties[0][first].get(second, _ZERO)
         self.ties[0][first][second] = self.ties[-1][second][first] = excess

@@ -48,7 +48,7 @@ class Profile:
             return sympy.Add(
                 *(
                     scalars.to_sympy(value)
-                    * math.prod(self.symbols.setdefault(f, sympy.Dummy()) for f in monomial)
+                    * sympy.Mul(*(self.symbols.setdefault(f, sympy.Dummy()) for f in monomial))
                     for monomial, value in terms
                 )
             )
