@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from qnet._core import scalars
+from qnet._core.memory import no_collection
 from qnet._core.progress import each
 from qnet._core.types import Scalar
 from qnet.fock._algebra.factors import Factor, Monomial, ladder_element
 from qnet.fock._algebra.functions import Parts, evaluate
 from qnet.fock._algebra.keys import ModeKey
-from qnet.fock._algebra.many_keys import no_collection
 from qnet.fock._algebra.polynomials import Terms, collect, reordering_sign
 
 # The occupied fermionic modes, and the other occupied modes with their occupations. Both sorted.

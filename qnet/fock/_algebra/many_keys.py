@@ -4,7 +4,6 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 from itertools import repeat
 
-from qnet._core.memory import no_collection as no_collection
 from qnet.fock._algebra.keys import Family, ModeKey, _code
 
 

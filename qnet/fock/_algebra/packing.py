@@ -13,11 +13,11 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from qnet._core import scalars
+from qnet._core.memory import no_collection
 from qnet._core.progress import each
 from qnet._core.types import Scalar
 from qnet.fock._algebra.factors import Factor, Monomial, multiply_factors
 from qnet.fock._algebra.keys import ModeKey
-from qnet.fock._algebra.many_keys import no_collection
 
 _Terms: TypeAlias = tuple[tuple[int, Scalar], ...]
 _Layer: TypeAlias = dict[int, Scalar]  # Plain numbers by code

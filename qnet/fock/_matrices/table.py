@@ -16,13 +16,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qnet._core.memory import check_memory
+from qnet._core.memory import check_memory, no_collection
 from qnet._core.types import Integers
 from qnet._core.value import Value
 from qnet.fock._algebra.action import BasisState
 from qnet.fock._algebra.coverage import Domain, by_scope
 from qnet.fock._algebra.keys import ModeKey
-from qnet.fock._algebra.many_keys import no_collection
 
 MAX_OCCUPATION = 2**30  # An int32 holds it, with room for one more step.
 _RUN = 2**17  # Items that are sorted at a time
