@@ -25,6 +25,9 @@ MODELS = {
     "Fermi-Dirac, β = 5": qnet.FermiDiracNetwork(beta=5),
     "Fermi-Dirac, uniform energies, β = 1": qnet.FermiDiracNetwork(beta=1, **UNIFORM),
     "Bose-Einstein, uniform energies, β = 1": qnet.BoseEinsteinNetwork(beta=1, **UNIFORM),
+    "Bose-Einstein, quadratic, β = 0.005": qnet.BoseEinsteinNetwork(
+        beta=0.005, link_energy="quadratic"
+    ),
     "dimension 3, flavor −1, β = 0.05": qnet.FlavorNetwork(3, -1, beta=0.05),
     "dimension 3, flavor 1, β = 0.05": qnet.FlavorNetwork(3, 1, beta=0.05),
     **{
@@ -39,12 +42,15 @@ MODELS = {
         4, beta=25, energies=stats.expon()
     ),
 }
+FIRST_RUNGS = {0: 3, 1: 2}
 LADDERS = {
     "2 − 2^(−ν)": lambda nu: 2 - Fraction(1, 2**nu),
     "1, 5, 1/5, 1, 5, …": lambda nu: (1, 5, 0.2)[nu % 3],
     "√(1 + ν)": lambda nu: math.sqrt(1 + nu),
     "1 + ν": lambda nu: 1 + nu,
     "3, 1, 2, 3, 4, …, with a branch": lambda nu: nu if nu else 3,
+    "ν/2 in fractions, with a branch": lambda nu: Fraction(nu, 2) if nu > 3 else Fraction(1, 3),
+    "a look-up in a dict, called for each ν": lambda nu: FIRST_RUNGS.get(nu, nu),
     "(1 + ν)²": lambda nu: (1 + nu) ** 2,
     "2^ν": lambda nu: 2**nu,
 }

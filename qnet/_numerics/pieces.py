@@ -208,7 +208,7 @@ def log_of_pieces(pieces: Pieces, start: int, stop: int) -> Floats:
 
 def _logs(value: Any, arguments: range) -> Any:
     if isinstance(value, numbers.Real):
-        return scalars.log(value) if value > 0 else math.nan
+        return math.nan if value <= 0 else scalars.log(value)
     points = np.arange(arguments.start, arguments.stop, arguments.step, dtype=np.float64)
     if isinstance(value, _Varying) and value.path:
         root = value.path.first - value.first / value.slope

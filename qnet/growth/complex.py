@@ -12,6 +12,7 @@ from qnet._core.checks import check_count
 from qnet._core.memory import check_memory
 from qnet._core.types import Integers
 from qnet._core.value import Value, frozen
+from qnet._core.workers import interruptible
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -155,11 +156,10 @@ class GluedComplex(Value):
         # All the faces around a hub are neighbours of each other.
         entries = float(np.square(np.diff(down.indptr), dtype=np.float64).sum())
         check_memory(f"the Laplacian of dimension {k}, with {entries:.3g} entries,", 48 * entries)
-        laplacian = down.T.tocsr() @ down
-        if k < self.dimension:
-            up = self.boundary_matrix(k + 1)
-            laplacian = laplacian + up @ up.T
-        return laplacian
+        if k == self.dimension:
+            return interruptible(lambda: down.T.tocsr() @ down)
+        up = self.boundary_matrix(k + 1)
+        return interruptible(lambda: down.T.tocsr() @ down + up @ up.T)
 
     def dirac_operator(self) -> "csr_array":
         """Return ∂ + ∂ᵀ on all faces, by rising dimension. Its square is the Hodge Laplacians."""
@@ -179,5 +179,8 @@ class GluedComplex(Value):
         check_memory(f"listing all {count} faces in XGI", 1000 * count)
         exported = xgi.SimplicialComplex()
         exported.add_nodes_from(range(self.n))
+        # XGI would search all the faces for each new one, but these simplices are distinct.
+        exported.has_simplex = lambda _: False
         exported.add_simplices_from(self.simplices.tolist())
+        del exported.has_simplex
         return exported

@@ -12,6 +12,7 @@ from scipy import optimize, special
 
 from qnet._core.checks import check_count, check_real, check_type
 from qnet._core.errors import FitWarning
+from qnet._core.progress import forecast
 from qnet._core.types import Floats
 from qnet._core.value import Value
 from qnet.growth.face_energy import SummedEnergy
@@ -23,6 +24,7 @@ _INVERTED = "this history prefers faces of high energy, which no beta from 0 up 
 _FROZEN = 800.0  # β times an energy gap, at which floats cannot tell β from ∞
 _NO_GAIN = 1e-7  # in the log-likelihood
 _CLEAR_GAIN = 12.5  # in the log-likelihood, which is five standard deviations
+_SECONDS_PER_NODE = 3e-5  # roughly, for a whole fit
 _WIDENING = 4.0  # of each step in the search for a bracket
 
 
@@ -308,6 +310,7 @@ def fit_growth(
     if fit_flavor is None:
         fit_flavor = model.family._flavor() is not None
     check_type("fit_flavor", fit_flavor, bool)
+    forecast("fitting", _SECONDS_PER_NODE * history.n)
     likelihood = _Likelihood(history, history.face_energies, since - d - 1, fit_flavor)
     fit = _Fit(likelihood, drop=special.ndtri((1 + level) / 2) ** 2 / 2)
     if inverted := bool(fit.beta == 0) and _is_inverted(fit):

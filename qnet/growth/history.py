@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qnet._core.checks import check_count, check_real, check_type, check_vector
 from qnet._core.labels import in_node_order, keys_of
-from qnet._core.scalars import checked_exp, stays_exact
+from qnet._core.scalars import TINY, checked_exp, stays_exact
 from qnet._core.types import Floats, Integers, Scalar
 from qnet._core.value import frozen
 from qnet.graph.core import Graph
@@ -297,9 +297,8 @@ class History(GluedComplex):
         return float(log_total - reduced(self.model._numeric_beta, least))
 
     def _final_attachment_entropy(self) -> float:
-        from scipy.special import entr
-
-        return float(entr(_shares(self._open_faces()[2])).sum())
+        shares = _shares(self._open_faces()[2])
+        return float(abs(shares @ np.log(shares.clip(min=TINY))))
 
     def attachment_probabilities(self) -> Attachments:
         """Return the open faces and the probability Π that the next step picks each."""

@@ -55,6 +55,7 @@ def test_weights_are_those_of_calling_the_function(function, law, beta, seed):
         assert function(*ends) == pytest.approx(min(values[: 3 + 2 * step]), rel=1e-12, abs=1e-12)
 
 
+@pytest.mark.long
 def test_a_level_between_the_probes_has_its_energy():
     model = bose(level_two_attracts, stats.geom(0.05))
     assert model.face_energy(2, 5) == -3

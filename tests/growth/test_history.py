@@ -131,6 +131,7 @@ def test_face_counts_agree_with_xgi(d):
     exported = history.to_xgi()
     counts = np.bincount(exported.edges.order.asnumpy())
     assert [exported.num_nodes, *counts[1:]] == history.face_counts().tolist()
+    assert exported.has_simplex(history.simplices[-1].tolist())
 
 
 @given(any_dimension)

@@ -228,6 +228,6 @@ def join_cheapest(faces: OpenFaces) -> None:
         added = above.energy, above.log_phi + np.log(size * (1 - above.step_down))
         if band == 0 or log_ratio(faces.beta, added, least) < 0:
             cheapest, least = unsigned(band), added
-    _set_gap(faces.rows, faces.bands, faces.marks[0], cheapest, np.int64(0))
+    _set_gap(faces.rows, faces.bands, faces.marks[0], cheapest, np.int64(0))  # type: ignore[arg-type]
     bands[cheapest + 1].start = bands[cheapest].start
     _drop(faces, cheapest)
