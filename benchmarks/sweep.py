@@ -86,7 +86,9 @@ def best_time(case, call, size, patience):
     rounds = []
     while len(rounds) < 3 and not (rounds and rounds[-1][0] > 0.5):
         job = prepared(case, call, size)
+        gc.unfreeze()
         gc.collect()
+        gc.freeze()  # Or a call would pay for searching all that the sweep has loaded.
         rounds.append(watched(job, patience))
     return min(rounds)
 

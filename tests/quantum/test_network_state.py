@@ -258,3 +258,10 @@ def test_the_degree_is_the_sum_of_the_links_however_it_is_used():
     assert smaller.expect(degree) == qnet.PathIntegral(model).mean_degree(5)
     with pytest.raises(ValueError, match="overlook"):
         psi.expect(smaller.degree(1))
+
+
+def test_a_degree_is_saved_as_any_operator_is(tmp_path):
+    history = qnet.BoseEinsteinNetwork(beta=1).grow(9, rng=1)
+    degree = qnet.NetworkState.from_history(history).degree(0)
+    qnet.save(degree, tmp_path / "degree.npz")
+    assert qnet.load(tmp_path / "degree.npz") == degree

@@ -10,6 +10,7 @@ from qnet.fock._algebra.factors import NO_LEVEL, Factor, span
 from qnet.fock._algebra.keys import Families, ModeKey, families_of, merge_families
 from qnet.fock.families import ModeFamily
 from qnet.fock.operators import Mode, Operator
+from qnet.quantum.degree import Degree
 from qnet.storage.kind import (
     SCALARS,
     Fields,
@@ -103,7 +104,7 @@ def _operator(factors: list[list[int]], parts: list[Any], domain: Any, **modes: 
 KINDS = [
     Kind(
         "operator",
-        Operator,
+        (Operator, Degree),
         MODES
         | {
             "factors": each(each(int)),
