@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from qnet.quantum.processes._sampler.keepers import Keeper, Scene, Uniform
 from qnet.quantum.processes._sampler.table import Table
 from qnet.quantum.processes._stars.couplings import Box
+from qnet.quantum.processes._stars.intervals import Interval
 from qnet.quantum.processes._stars.profiles import log_weight_bound, occupations_near
 from qnet.quantum.processes.configuration import Numbers
 from qnet.quantum.processes.rules import Rules
@@ -24,7 +25,7 @@ class Bracketing(Keeper):
         super().__init__(scene, number, rules)
         self.matcher = self.channel.local
         self.slots = list(self.matcher.slots.values())
-        self.brackets = {slot: (0, 0) for slot in self.slots if len(slot) == 1}
+        self.brackets: dict[Numbers, Interval] = {x: (0, 0) for x in self.slots if len(x) == 1}
         self.patterns = [
             [self.matcher.watched.index(key) for key in pattern if positions_in(key)]
             for pattern in self.matcher.patterns
