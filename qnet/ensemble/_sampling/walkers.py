@@ -248,7 +248,7 @@ def walk(
                 break
             while source >= starts[np.uint64(own + 1)]:
                 own += 1
-            k, layer, backwards = np.int64(idle[rank]), np.uint32(turn >> 1), turn & 1
+            k, layer, backwards = int(np.int64(idle[rank])), np.uint32(turn >> 1), turn & 1
             start, size, row = starts[layer], starts[layer + 1] - starts[layer], np.uint64(source)
             first = source + 1 if layer == own else ahead[np.uint64(entry)]
             position = first - start - backwards
