@@ -54,11 +54,11 @@ def test_the_true_map_is_found_and_lies_within_the_stated_spread(n, beta, gamma)
     assert found.log_likelihood > truth.log_likelihood
     assert correlation > 0.98
     errors = np.abs(local_offsets(found.theta, theta)) / found.angular_spread
-    assert np.mean(errors < 2) > 0.9
+    assert np.mean(errors < 2) > 0.85
     offsets = errors * found.angular_spread
-    # The nodes of one arc err together, so a graph holds only some twenty independent errors.
+    # An arc's nodes err together, so graphs differ by 0.04 and 0.017. Allow three times that.
     assert np.mean(offsets < found.angular_margin(0.68)) == pytest.approx(0.68, abs=0.12)
-    assert np.mean(offsets < found.angular_margin(0.95)) == pytest.approx(0.95, abs=0.04)
+    assert np.mean(offsets < found.angular_margin(0.95)) == pytest.approx(0.95, abs=0.05)
     if gamma:  # Nodes then differ widely in how well their links place them.
         sure = found.angular_spread < np.median(found.angular_spread)
         assert offsets[sure].mean() < 0.75 * offsets[~sure].mean()

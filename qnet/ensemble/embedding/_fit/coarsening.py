@@ -77,9 +77,12 @@ def coarsen(
         parents = _match(level, level.sizes**-0.5, visits)
         sizes = np.bincount(parents, level.sizes).astype(np.float64)
         starts = np.zeros(len(sizes) + 1, np.uint32)
-        merged = Level(starts, *map(np.empty_like, level[1:4]), sizes, parents)
+        room = len(level.neighbours)
+        neighbours, weights = np.empty(room, np.uint32), np.empty((2, room), np.float32)
+        merged = Level(starts, neighbours, weights[0], weights[1], sizes, parents)
         _merge(level, sort_nodes(parents.astype(np.uint32)), merged)
-        levels.append(Level(starts, *(each[: starts[-1]] for each in merged[1:4]), sizes, parents))
+        links, affinities = weights[:, : starts[-1]]
+        levels.append(Level(starts, neighbours[: starts[-1]], links, affinities, sizes, parents))
         pause()
     return levels
 

@@ -157,8 +157,8 @@ def _springs(level: Level, *, finest: bool) -> Springs:
 
 def _blurs(springs: Springs, angles: Ticks, passes: int) -> list[float]:
     """Return falling blurs. The first is wide enough for the typical link to pull freely."""
-    spacing = TICKS_PER_TURN / len(angles)
-    slots = np.arange(0, springs.starts[-1], 1 + springs.starts[-1] // _MEASURED_LINKS, np.uint32)
+    spacing, ends = TICKS_PER_TURN / len(angles), len(springs.neighbours)
+    slots = np.arange(0, ends, 1 + ends // _MEASURED_LINKS, dtype=np.uint32)
     turns = (
         angles[springs.neighbours[slots]] - angles[springs.starts[1:].searchsorted(slots, "right")]
     )
