@@ -106,6 +106,9 @@ def log_on_array(expression: Scalar, symbol: Scalar, points: Floats) -> Floats:
         return np.asarray(_on_array(part, symbol)(points), np.float64)
 
     def signed_log(part: Scalar) -> tuple[Any, Any]:
+        terms = part.as_coefficients_dict()
+        if set(terms) <= {1, symbol} and all(size > 0 for size in terms.values()):
+            return 1.0, np.log(plain(part))  # A rising line neither cancels nor overflows.
         if part.is_Add or part.is_Mul:
             signs, logs = zip(*map(signed_log, part.args), strict=True)
             if part.is_Mul:
