@@ -344,7 +344,12 @@ def _uncertainty(places: Floats, samples: Floats, noisy: bool) -> tuple[Floats, 
 
 def _roughness(x: Floats, y: Floats) -> Floats:
     """Return high divided differences, scaled so that each has the variance of white noise in y."""
-    weights = np.eye(len(x))
+    weights = np.ones((len(x), 1))  # Row i has those of y[i], y[i + 1], …
     for order in range(1, min(_ROUGHNESS_ORDER, len(x) - 1) + 1):
-        weights = np.diff(weights, axis=0) / (x[order:] - x[:-order])[:, None]
-    return np.asarray(weights @ y / np.linalg.norm(weights, axis=1))
+        later, earlier = (
+            np.pad(weights[1:], [(0, 0), (1, 0)]),
+            np.pad(weights[:-1], [(0, 0), (0, 1)]),
+        )
+        weights = (later - earlier) / (x[order:] - x[:-order])[:, None]
+    windows = np.lib.stride_tricks.sliding_window_view(y, weights.shape[1])
+    return np.asarray((weights * windows).sum(axis=1) / np.linalg.norm(weights, axis=1))
