@@ -254,3 +254,12 @@ def test_a_history_of_a_subclassed_family_keeps_its_weights_with_a_warning(path)
     with pytest.warns(UserWarning, match="another family"):
         qnet.save(history, path)
     assert qnet.load(path).log_probability() == pytest.approx(history.log_probability(), rel=1e-14)
+
+
+def test_the_degree_of_a_node_is_saved_as_an_operator(tmp_path):
+    model = qnet.FermiDiracNetwork(beta=1, energies={0: 0.5, 1: 0.5})
+    state = qnet.Evolution(model, measure="path").state(4)
+    qnet.save(state.degree(0), tmp_path / "degree.npz")
+    loaded = qnet.load(tmp_path / "degree.npz", qnet.Operator)
+    assert loaded == state.degree(0)
+    assert state.expect(loaded) == pytest.approx(state.expect(state.degree(0)))
