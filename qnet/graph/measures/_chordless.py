@@ -72,13 +72,16 @@ def _look_at(graph: Graph, fraction: float, generator: np.random.Generator, advi
     adjacency, stream = adjacency_by_degree(graph), new_stream(generator)
     lower = np.minimum(*graph.degrees[graph.edges.T]).astype(float)
     steps = lower.sum()  # Of listing the far nodes.
-    long = fraction > _FORECAST_FRACTION and fraction * (lower @ lower) > _WORTH_A_FORECAST
-    for part in [_FORECAST_FRACTION] * int(long) + [fraction]:
+
+    def look(part: float, expected: float) -> _Sample:
         sample = _Sample(part, fraction, stream, np.zeros(1, np.int64), np.zeros(3))
-        job = "counting pentagons" if part == fraction else "the forecast of pentagons"
-        _resumable.run_with_forecast(job, _parts(adjacency, sample), steps, advice)
-        steps += sample.estimates[_STEPS]
-    return sample
+        parts = _parts(adjacency, sample)
+        _resumable.run_with_forecast("counting pentagons", parts, expected, advice)
+        return sample
+
+    if fraction > _FORECAST_FRACTION and fraction * (lower @ lower) > _WORTH_A_FORECAST:
+        steps += look(_FORECAST_FRACTION, 0).estimates[_STEPS]
+    return look(fraction, steps)
 
 
 def _parts(graph: Adjacency, sample: _Sample) -> Iterator[int]:
