@@ -181,7 +181,7 @@ def test_the_steps_of_a_forecast_are_near_those_taken(measure, monkeypatch):
     monkeypatch.setattr(
         _resumable,
         "run_with_forecast",
-        lambda _, parts, steps, __: ratios.append(sum(parts) / steps),
+        lambda _, parts, steps, __: ratios.append(steps / sum(parts)),
     )
     measure(own(nx.gnp_random_graph(130, 0.65, seed=1)))
     assert 1 / 2 < ratios[-1] < 2
