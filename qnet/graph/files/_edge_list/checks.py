@@ -41,8 +41,8 @@ def check_complete(layout: Layout, table: Table) -> None:
 def check_rows(layout: Layout, table: Table) -> None:
     """Refuse a label that runs over lines, a comment that may be a link, and a row not split."""
     text, (first, second) = table.text, table.ends
-    before_gap = np.flatnonzero(np.diff(table.lines, append=len(text) + 2) > 1)
     for column in table.ends if b'"' in text else ():
+        before_gap = np.flatnonzero(np.diff(table.lines, append=len(text) + 2) > 1)
         for row in before_gap[matching(column.take(as_arrow(before_gap)), "\n")]:
             raise bad_line(text, table.lines[row], "has a quote that runs past its end")
     for mark in (mark for mark in "#%" if mark.encode() in text):
@@ -144,6 +144,8 @@ def check_spreadsheet(layout: Layout, table: Table, pairs: Integers, labels: Any
     for row in (-1, 0) if layout.header else (-1,):
         if footer or _holds_the_only_words(pairs, labels, row):
             raise bad_line(table.text, table.lines[row], f"is unlike the rest, so delete it{cure}")
+    if not any(mark in table.text for mark in b",;|"):
+        return
     if (lists := matching(labels, "[,;|]")).any() and not lists[pairs[:, 0]].any():
         parts = pc.list_flatten(pc.split_pattern_regex(labels.filter(as_arrow(lists)), " *[,;|] *"))
         if as_numpy(pc.is_in(parts, labels)).mean() > 0.5:
