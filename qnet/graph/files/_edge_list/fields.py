@@ -163,5 +163,6 @@ def split_table(
     if trim and (not rest.isascii() or any(b in rest for b in {*b' \t"'} - {*stops})):
         columns = list(map(pc.utf8_trim_whitespace, columns))
     table = Table(text, dict(zip(places, columns, strict=True)), lines)
-    table.keep(np.logical_or.reduce(list(map(filled, columns))))
+    if not filled(columns[0]).all():
+        table.keep(np.logical_or.reduce(list(map(filled, columns))))
     return table

@@ -1,6 +1,5 @@
 """Reading an edge list."""
 
-import numpy as np
 import pyarrow.compute as pc
 
 from qnet.graph._arrow import as_arrow, equal_to, filled, matching
@@ -29,7 +28,8 @@ def _rows(text: bytes, layout: Layout, *, in_doubt: bool) -> Table:
     if in_doubt and names and filled(table.columns[beyond]).any():
         fault = "has more fields than the header; put quotes around labels that hold the separator"
         table.refuse(matching(table.columns[beyond], "^[^#]"), fault)
-    if not (filled(table.ends[0]) & filled(table.ends[1])).any():
+    starts = ([end[:rows] for end in table.ends] for rows in (len(layout.rows), None))
+    if not any((filled(first) & filled(second)).any() for first, second in starts):
         raise ValueError("there are no links: no row has a label in both node columns")
     return table
 
@@ -61,8 +61,9 @@ def read_edge_list(source: Source) -> Reduced:
 
     directed = any(line.startswith("# Directed") for line in layout.comments.values())
     notes = ["ignored directions"] * directed + notes_on_columns(layout)
-    table.keep(np.logical_or(*map(filled, table.ends)))
-    (first, second), (has_first, has_second) = table.ends, map(filled, table.ends)
+    has_first, has_second = map(filled, table.ends)
+    table.keep(either := has_first | has_second)
+    (first, second), has_first, has_second = table.ends, has_first[either], has_second[either]
     linked = has_first & has_second
     check_count_of("links", int(linked.sum()), text)
     if lone := int((~linked).sum()):
