@@ -303,9 +303,17 @@ def test_a_function_that_asks_for_its_argument_is_refused(function):
         number(b(0)).apply_function(function)
 
 
+class Decay:
+    rate = beta
+
+    def __call__(self, x):
+        return sympy.exp(-self.rate * x)
+
+
 @pytest.mark.parametrize(
     "function",
     [
+        Decay(),
         sympy.sqrt,
         sympy.factorial,
         sympy.Lambda(g, g**2 / (g + 2)),

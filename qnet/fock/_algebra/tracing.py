@@ -106,8 +106,11 @@ def _copy(function: FunctionType) -> FunctionType:
 
 def expression_of(function: Callable[[Scalar], Scalar], variable: Scalar) -> Scalar:
     """Return what `function` makes of a symbol."""
+    call = getattr(function, "__call__", None)  # noqa: B004
     try:
-        result = _seal(function)(_Sealed(variable, unknown=True))
+        result = _seal(call if isinstance(call, MethodType) else function)(
+            _Sealed(variable, unknown=True)
+        )
         expression = scalars.to_sympy(result._item if isinstance(result, _Sealed) else result)
     except (_Asked, TypeError, AttributeError, LookupError, sympy.SympifyError) as error:
         raise TypeError(_ADVICE) from error
