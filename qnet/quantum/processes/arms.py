@@ -92,10 +92,14 @@ def _factorised(
     return [with_parts(operator, each) for each in parts]
 
 
+def _reads_reservoir(operator: Operator) -> bool:
+    return not all(map(positions_in, operator._keys))
+
+
 def without_reservoir(operator: Operator) -> list[Operator] | None:
-    """Return the factor that reads modes with no node and the rest, if there is such a factor."""
-    factors = _factorised(operator, 2, any) if not all(map(positions_in, operator._keys)) else None
-    return factors if factors and factors[0]._keys else None
+    """Return the factor that reads modes with no node and the rest, if that reads none."""
+    factors = _factorised(operator, 2, any) if _reads_reservoir(operator) else None
+    return factors if factors and not _reads_reservoir(factors[1]) else None
 
 
 def _split_at(operator: Operator, centre: list[int], ends: list[list[int]]) -> Split | None:
@@ -127,7 +131,7 @@ def _split_at(operator: Operator, centre: list[int], ends: list[list[int]]) -> S
 
 def split(operator: Operator, patterns: Sequence[Pattern], old: int) -> Split | None:
     """Return the split with the shortest arms, if there is any."""
-    if len(patterns) > 1 or not all(map(positions_in, operator._keys)):
+    if len(patterns) > 1 or _reads_reservoir(operator):
         return None
     choices = sorted(_centres(old, patterns[0]), key=lambda x: len(x[0]) + max(map(len, x[1])))
     return next(filter(None, (_split_at(operator, *choice) for choice in choices)), None)

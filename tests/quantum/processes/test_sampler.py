@@ -145,6 +145,16 @@ def test_a_reservoir_need_have_no_value_while_its_move_cannot_act():
         qnet.Process(oracle.PATH, move, links=c).run(1)
 
 
+def test_a_function_of_a_reservoir_and_a_node_need_have_no_value_once_it_is_empty():
+    def close(i, j, k):
+        return oracle.triadic(i, j, k) * fuel() * (N(fuel()) + N(qnet.Boson("m")(j))) ** -1
+
+    start = qnet.FockState({c(0, 1): 1, c(0, 2): 1, c(0, 3): 1, fuel(): 1})
+    run = qnet.Process(start, qnet.Move(close), links=c).run(3, rng=1)
+    assert (run.ended, run.steps) == (True, 1)
+    assert run.log_probability() == pytest.approx(-math.log(3))
+
+
 x, y = sympy.symbols("x y", real=True)
 
 
