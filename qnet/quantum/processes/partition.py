@@ -19,7 +19,7 @@ from qnet._core.progress import progress
 from qnet._core.types import Floats
 from qnet._core.value import Value
 from qnet.quantum.processes._sampler.redrawing import redraw_energies
-from qnet.quantum.processes._sampler.scouts import Report, scout
+from qnet.quantum.processes._sampler.scouts import Report, repeating_scout, scout
 from qnet.quantum.processes._sampler.walk import Walk, births, uniform_source
 from qnet.quantum.processes.rules import Rules
 
@@ -63,6 +63,10 @@ class LogPartition(Value):
         return f"LogPartition({self.value:.10g} ± {self.error:.2g})"
 
 
+def _repeated_channels(rules: Rules) -> list[int]:
+    return list(range(len(rules.channels))) if len(rules.channels) > 1 else []
+
+
 class _Populations:
     """Draws populations of runs, whose weights are Π Z."""
 
@@ -104,10 +108,11 @@ class _Populations:
 
     def scouts(self) -> Iterator[Report]:
         chooser = random.Random(self.generator.bytes(32))
-        for _ in range(_SCOUTS):
+        given = self.rules, self.steps, self.births, chooser
+        for number in [None] * _SCOUTS + _repeated_channels(self.rules):
             # A forced choice may lead where a user's function has no value, and no run goes.
             with contextlib.suppress(ArithmeticError, LookupError, ValueError):
-                yield scout(self.rules, self.steps, self.births, chooser)
+                yield scout(*given) if number is None else repeating_scout(*given, number)
             self.tick(self.steps)
 
     def log_estimate(self, size: int, foresight: Floats) -> tuple[float, float]:
@@ -150,7 +155,8 @@ def _doubt(report: Report, value: float, runs: int) -> float:
 def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator) -> LogPartition:
     """Return ln of the mean of independent populations' estimates, unless they disagree."""
     runs = POPULATIONS * size
-    with progress("estimating ln 𝒵", steps * (_PILOTS + runs + _SCOUTS), "steps") as bar:
+    walks = _PILOTS + runs + _SCOUTS + len(_repeated_channels(rules))
+    with progress("estimating ln 𝒵", steps * walks, "steps") as bar:
         populations = _Populations(rules, steps, generator, bar.update)
         foresight = populations.foresight()
         found = [populations.log_estimate(size, foresight) for _ in range(POPULATIONS)]

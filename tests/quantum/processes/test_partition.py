@@ -70,6 +70,17 @@ def test_weight_behind_a_rare_move_is_in_the_error_or_refused():
         gated(1e-4, 3).log_partition(20, population=8, rng=1)
 
 
+def test_weight_behind_a_rare_outcome_that_feeds_itself_is_refused():
+    pairs = qnet.Boson("pairs")().dag() ** 2
+    move = qnet.Move(lambda i, j: N(c(i, j)) * (1 + 0.01 * pairs))
+    process = qnet.Process([(0, 1)], move, links=c)
+    estimate = process.log_partition(40, population=4, rng=1)
+    assert covers(estimate, math.log(process.partition(40)), 0.1)
+    assert 150 * math.log(1e-4) + math.lgamma(301) > 30  # ln W of the run that always makes pairs
+    with pytest.raises(qnet.ConvergenceError, match="too rare"):
+        process.log_partition(150, population=4, rng=1)
+
+
 def test_weight_behind_a_rare_energy_or_start_is_refused():
     model = qnet.FermiDiracNetwork(beta=1, energies={-30: 1e-9, 0: 1 - 1e-9})
     started = gated(0, 3)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qnet.quantum.processes._sampler.table import Table
 from qnet.quantum.processes._sampler.walk import Walk
 from qnet.quantum.processes.amplitudes import logarithm
 from qnet.quantum.processes.configuration import Numbers
@@ -84,3 +85,26 @@ def scout(rules: Rules, steps: int, births: Iterator[float], chooser: random.Ran
         elif drawn := walk.draw(chooser.random):
             walk.step(*drawn)
     return Report(log_product, log_chance, forced)
+
+
+def repeating_scout(
+    rules: Rules, steps: int, births: Iterator[float], chooser: random.Random, number: int
+) -> Report:
+    """Make one run that takes this channel whenever it can, as it may feed itself.
+
+    Unless one of those steps is rare, the run counts as one that populations meet.
+    """
+    chances = [float(start.chance) for start in rules.starts]
+    walk = Walk.begin(rules, chooser.choices(range(len(chances)), chances)[0], births, "list")
+    log_product, forced = 0.0, [0.0]
+    for _ in range(steps):
+        log_product += (total := walk.table.log_total())
+        own = Table()
+        for nodes, log_weight in walk.keepers[number].listed():
+            own.set(nodes, log_weight)
+        if own.bands:
+            forced.append(own.log_total() - total)
+            walk.step(number, own.draw(chooser.random))
+        elif drawn := walk.draw(chooser.random):
+            walk.step(*drawn)
+    return Report(log_product, sum(forced) if min(forced) < _RARE else 0.0, False)
