@@ -36,7 +36,7 @@ _EXACT = {"abs": "Abs", "absolute": "Abs", "max": "Max", "maximum": "Max"}
 _EXACT |= {"min": "Min", "minimum": "Min"}
 _CANCELLED = 1e-6  # A sum this far below its terms has lost too many digits.
 _LOG_NOTHING = -100.0  # A term this far below the largest, in its logarithm, changes no digit.
-_ANGLE_ERROR, _MOST_ANGLE_ERROR = 1e-15, 1e-8  # relative and absolute, of an angle in floats
+_ROUNDING = 1e-15  # the relative error of a short calculation in floats
 
 
 class KnowsFormula(ABC):
@@ -92,6 +92,57 @@ def _sign(total: Any, least: float) -> Any:
     return 1.0 if np.min(total) > least else np.where(abs(total) > least, np.sign(total), np.nan)
 
 
+def _plain(part: Scalar, symbol: Scalar, points: Floats) -> Any:
+    """Evaluate in floats. A constant stays one number, which saves most of the work."""
+    if part == symbol or part.is_Number:
+        return points if part == symbol else np.float64(part)
+    with np.errstate(over="raise"):  # A function of ∞ may be finite, and wrong.
+        return np.asarray(_on_array(part, symbol)(points), np.float64)
+
+
+def _signed_log(part: Scalar, symbol: Scalar, points: Floats) -> tuple[Any, Any]:
+    """Return a formula's sign, which is NaN where rounding may have set it, and ln of its size."""
+    import sympy
+
+    terms = part.as_coefficients_dict()
+    if set(terms) <= {1, symbol} and all(size > 0 for size in terms.values()):
+        # A rising line neither cancels nor overflows.
+        return 1.0, np.log(_plain(part, symbol, points))
+    base, exponent = part.as_base_exp()
+    if exponent != 1 and not part.is_Mul:
+        (sign, log), power = _signed_log(base, symbol, points), _plain(exponent, symbol, points)
+        return 1.0 if np.all(sign == 1) else sign**power, log * power
+    # A Piecewise or a Sum also has arguments that are no numbers.
+    arguments = part.args if all(isinstance(each, sympy.Expr) for each in part.args) else ()
+    inner = [_signed_log(argument, symbol, points) for argument in arguments]
+    signs, logs = [sign for sign, _ in inner], [log for _, log in inner]
+    if part.is_Mul:
+        return math.prod(signs), sum(logs)
+    if part.is_Add:
+        largest = reduce(np.maximum, logs)
+        # NumPy is slow where an exponential underflows.
+        terms = (np.exp(np.maximum(log - largest, _LOG_NOTHING)) for log in logs)
+        total = sum(map(operator.mul, signs, terms))
+        return _sign(total, _CANCELLED), largest + np.log(abs(total))
+    if isinstance(part, sympy.Abs):
+        return abs(signs[0]), logs[0]
+    if isinstance(part, sympy.log):
+        return np.where(signs[0] > 0, _sign(logs[0], _ROUNDING), np.nan), np.log(abs(logs[0]))
+    if isinstance(part, sympy.Max | sympy.Min):
+        pick, worst = (np.maximum, -np.inf) if isinstance(part, sympy.Max) else (np.minimum, np.inf)
+        best = reduce(pick, signs)
+        order = np.where(best < 0, -1, 1)  # Among negative numbers the larger size is the less.
+        rivals = (np.where(sign == best, order * log, worst) for sign, log in inner)
+        return best, order * reduce(pick, rivals)
+    values = _plain(part, symbol, points)
+    if isinstance(part, sympy.sin | sympy.cos | sympy.tan):
+        # Rounding hides the exact 0 at a multiple of π, and all digits of a huge angle's sine.
+        error = _ROUNDING * np.exp(logs[0])
+        values = np.where(error < _CANCELLED, values * (abs(values) >= error), np.nan)
+    values = values + 0 * sum(signs)  # It is as unsure as its arguments.
+    return 1.0 if np.min(values) > 0 else np.sign(values), np.log(abs(values))
+
+
 def log_on_array(expression: Scalar, symbol: Scalar, points: Floats) -> Floats:
     """Return ln of a formula, which may be far beyond the range of a float.
 
@@ -99,40 +150,10 @@ def log_on_array(expression: Scalar, symbol: Scalar, points: Floats) -> Floats:
     """
     import sympy
 
-    def plain(part: Scalar) -> Any:
-        # A constant stays one number, which saves most of the work.
-        if part == symbol or part.is_Number:
-            return points if part == symbol else np.float64(part)
-        return np.asarray(_on_array(part, symbol)(points), np.float64)
-
-    def signed_log(part: Scalar) -> tuple[Any, Any]:
-        terms = part.as_coefficients_dict()
-        if set(terms) <= {1, symbol} and all(size > 0 for size in terms.values()):
-            return 1.0, np.log(plain(part))  # A rising line neither cancels nor overflows.
-        if part.is_Add or part.is_Mul:
-            signs, logs = zip(*map(signed_log, part.args), strict=True)
-            if part.is_Mul:
-                return math.prod(signs), sum(logs)
-            largest = reduce(np.maximum, logs)
-            # NumPy is slow where an exponential underflows.
-            terms = (np.exp(np.maximum(log - largest, _LOG_NOTHING)) for log in logs)
-            total = sum(map(operator.mul, signs, terms))
-            return _sign(total, _CANCELLED), largest + np.log(abs(total))
-        base, exponent = part.as_base_exp()
-        if exponent != 1:
-            (sign, log), power = signed_log(base), plain(exponent)
-            return 1.0 if np.all(sign == 1) else sign**power, log * power
-        values = plain(part)
-        if isinstance(part, sympy.sin | sympy.cos | sympy.tan):
-            # Rounding hides the exact 0 at a multiple of π.
-            rounding = np.minimum(_ANGLE_ERROR * abs(plain(part.args[0])), _MOST_ANGLE_ERROR)
-            values = np.where(abs(values) < rounding, 0, values)
-        return 1.0 if np.min(values) > 0 else np.sign(values), np.log(abs(values))
-
-    hyperbolic = (sympy.sinh, sympy.cosh)
+    exponentials = expression.rewrite((sympy.sinh, sympy.cosh), sympy.exp)
     try:
         with np.errstate(all="ignore"):
-            sign, log = signed_log(expression.rewrite(hyperbolic, sympy.exp))
+            sign, log = _signed_log(exponentials, symbol, points)
     except (ArithmeticError, NameError, NotImplementedError, TypeError, ValueError):
         return np.full(len(points), np.nan)
     return np.where(sign > 0, np.broadcast_to(log, points.shape), np.nan)
@@ -182,6 +203,8 @@ def stand_in(item: Any) -> Any:
         return sympy.sympify if item is sympy.Integer else item
     name = getattr(item, "__name__", "")
     if any(item is getattr(module, name, None) for module in (builtins, math, np)):
+        if item is max or item is min:  # They take the numbers, or one tuple of them.
+            return lambda *each: getattr(sympy, _EXACT[name])(*(each if each[1:] else each[0]))
         if name in _EXACT:
             return getattr(sympy, _EXACT[name])
         if name in _IN_FLOATS:

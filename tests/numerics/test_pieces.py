@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -52,6 +53,36 @@ def test_a_branch_turns_at_the_right_number(slope, edge, period):
         return 1 + (line < 5) + 2 * (line == -3) + 4 * (nu >= edge) + (line > 2.5) * nu
 
     assert_same(function, abs(edge) // 4, 150)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda nu: 1 + 1000 / math.log(2 + 2**nu),
+        lambda nu: min(5, math.log(2 + 2**nu) / nu),
+        lambda nu: min(2**nu, 100) + max(0, 1 - nu / 1e3),
+        lambda nu: 9 + max(-nu / 1e4, -0.25) + min(-nu / 1e4, -0.25, math.sin(nu)),
+    ],
+)
+def test_a_number_beyond_floats_may_stand_inside_a_formula(function):
+    assert_same(function, 2400, 2600)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda nu: max(0, 1 - nu / 3007),
+        lambda nu: abs(1 - nu / 3009),
+        lambda nu: math.tanh(1 - nu / 3007),
+        lambda nu: math.log(2 - nu / 3007),
+        lambda nu: 2 + math.cos(nu**5),
+        lambda nu: 1 + math.atan(nu / math.log(2 + 2**nu)),
+    ],
+)
+def test_rounding_neither_hides_a_ladders_end_nor_changes_a_rung(function):
+    logs = qnet.Oscillator("d", function).log_ladder(3020)
+    weights = list(takewhile(bool, map(function, range(3020))))
+    assert logs[logs > -math.inf] == pytest.approx(np.log(weights), abs=1e-9)
 
 
 def guarded(nu):
