@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ from qnet.growth.models import GrowthModel
 
 NODES = Fermion("b")
 LINKS = Fermion("c", symmetric=True)
+
+
+class Places(NamedTuple):
+    """Where each family stands among the fermions of a basis state."""
+
+    nodes: slice
+    links: slice
+    faces: slice
 
 
 def families(model: GrowthModel) -> Families:
@@ -63,10 +72,10 @@ def _links_as_created(history: History) -> Integers:
 
 def _parity(permutation: Integers) -> int:
     """Return the sign of a permutation, from the number of its cycles."""
-    least = places = np.arange(len(permutation))
-    for _ in range(len(places).bit_length()):  # Each pass looks twice as far along the cycles.
+    least = own = np.arange(len(permutation))
+    for _ in range(len(own).bit_length()):  # Each pass looks twice as far along the cycles.
         least, permutation = np.minimum(least, least[permutation]), permutation[permutation]
-    return -1 if np.count_nonzero(least != places) % 2 else 1
+    return -1 if np.count_nonzero(least != own) % 2 else 1
 
 
 def sign(history: History) -> int:
@@ -75,26 +84,32 @@ def sign(history: History) -> int:
     It is that of the permutation from the order in which they create the fermions to the modes'.
     """
     d, n, parents = history.dimension, history.n, history.parents[::-1]
-    # Each fermion's place among the modes: the nodes, the links, and then the faces.
-    links = n + np.argsort(np.argsort(_links_as_created(history)))
-    steps = [np.arange(n - 1, d, -1)[:, None], links[: parents.size].reshape(-1, d)]
+    nodes, links, faces = places(history.model, n)
+    node_places = np.arange(nodes.start, nodes.stop)
+    link_places = links.start + np.argsort(np.argsort(_links_as_created(history)))
+    steps = [node_places[:d:-1, None], link_places[: parents.size].reshape(-1, d)]
     if history.model.family.anticommuting:
-        steps.append(n + len(links) + np.argsort(np.lexsort(parents.T[::-1]))[:, None])
-    return _parity(np.r_[np.hstack(steps).ravel(), : d + 1, links[parents.size :]])
+        steps.append(faces.start + np.argsort(np.lexsort(parents.T[::-1]))[:, None])
+    first = node_places[: d + 1], link_places[parents.size :]
+    return _parity(np.concatenate([np.hstack(steps).ravel(), *first]))
 
 
-def links_of(state: BasisState, n: int, d: int) -> tuple[ModeKey, ...]:
-    """Return the links of a history. In the order of the modes they follow the n nodes."""
-    return state[0][n : n + d * n - d * (d + 1) // 2]
+def places(model: GrowthModel, n: int) -> Places:
+    """Return the places in any history of n nodes. The families go in the order of their names."""
+    d, family = model.dimension, model.family
+    sizes = {NODES.signature: n, LINKS.signature: d * n - d * (d + 1) // 2}
+    sizes[family.signature] = n - d - 1 if family.anticommuting else 0
+    starts = {own: sum(sizes[other] for other in sizes if other < own) for own in sizes}
+    return Places(*[slice(start, start + sizes[own]) for own, start in starts.items()])
 
 
-def decode(model: GrowthModel, n: int, state: BasisState) -> History:
+def decode(model: GrowthModel, n: int, at: Places, state: BasisState) -> History:
     """Return the history of a basis state, which is trusted to have one."""
     d = model.dimension
     older: list[list[int]] = [[] for _ in range(n)]
-    for key in links_of(state, n, d):
+    for key in state[0][at.links]:
         older[key.labels[1]].append(key.labels[0])
-    energies = np.array([key.labels[1] for key in state[0][:n]], dtype=np.float64)
+    energies = np.array([key.labels[1] for key in state[0][at.nodes]], dtype=np.float64)
     bases = np.array(older[d:], dtype=np.int32)
     return History._trusted(model=model, energies=energies, _bases=bases, seed=None)
 
@@ -102,7 +117,7 @@ def decode(model: GrowthModel, n: int, state: BasisState) -> History:
 def is_history(model: GrowthModel, n: int, state: BasisState) -> bool:
     """Tell whether a basis state is that of a history of n nodes which the model allows."""
     try:
-        read = decode(model, n, state)
+        read = decode(model, n, places(model, n), state)
         history = model.history(read.energies, read.parents)
     except (ValueError, TypeError, IndexError):
         return False

@@ -110,8 +110,12 @@ class NetworkState(FockState):
             raise ValueError(f"the state has {len(self)} histories; see histories, sample_history")
         return self._decode(*self._amplitudes)
 
+    @functools.cached_property
+    def _places(self) -> encoding.Places:
+        return encoding.places(self.model, self.n)
+
     def _decode(self, state: BasisState) -> History:
-        return encoding.decode(self.model, self.n, state)
+        return encoding.decode(self.model, self.n, self._places, state)
 
     def _encode(self, history: History) -> BasisState:
         theirs = check_type("history", history, History).model
@@ -245,9 +249,9 @@ class NetworkState(FockState):
         """Return ⟨ψ| operator |ψ⟩ / ⟨ψ|ψ⟩."""
         if not (isinstance(operator, Degree) and operator._n == self.n):
             return super().expect(operator)
-        node, n, d = operator._node, self.n, self.model.dimension
+        node, links = operator._node, self._places.links
         weights = self._weights_by(
-            lambda state: sum([node in link.labels for link in encoding.links_of(state, n, d)])
+            lambda state: sum([node in link.labels for link in state[0][links]])
         )
         return self._relative(scalars.total(starmap(scalars.times, weights.items())))
 
@@ -307,7 +311,7 @@ class NetworkState(FockState):
     def measure_energy(self, node: int, *, rng: RandomSource = None) -> tuple[Scalar, Self]:
         """Measure a node's energy; return it and the normalised state that is left."""
         node = self._node(node)
-        key, state = self._measure(lambda state: state[0][node], rng)
+        key, state = self._measure(lambda state: state[0][self._places.nodes.start + node], rng)
         return key.labels[1], state
 
     def measure_link(self, i: int, j: int, *, rng: RandomSource = None) -> tuple[bool, Self]:

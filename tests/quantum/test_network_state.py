@@ -233,6 +233,19 @@ def test_a_history_has_one_sign_whichever_way_it_was_made(d, flavor, n):
     assert all(state.amplitude(history) == sympy.sqrt(p) for history, p in pairs)
 
 
+@pytest.mark.parametrize("name", ["a", "bond", "D"])
+def test_a_fermion_may_be_named_before_the_nodes_or_the_links(name):
+    model = qnet.GrowthModel(qnet.Fermion(name, symmetric=True), beta=0, energies={7: 1})
+    state = Evolution(model, measure="path").state(6)
+    pairs = state.histories()
+    assert sum(sympy.sqrt(p) * NetworkState.from_history(h) for h, p in pairs) == state
+    grown = model.grow(30, rng=1)
+    one = NetworkState.from_history(grown)
+    assert NetworkState(model, 1 * one).to_history() == grown
+    assert [one.expect(one.degree(node)) for node in range(30)] == grown.graph.degrees.tolist()
+    assert one.measure_energy(2, rng=1)[0] == 7
+
+
 @pytest.mark.parametrize("n", [6, 70])
 def test_curvature_is_right_or_refuses_where_a_move_breaks_the_triangles(n):
     model, c = qnet.FermiDiracNetwork(beta=0, energies={0: 1}), qnet.Fermion("c", symmetric=True)
