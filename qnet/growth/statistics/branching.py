@@ -15,7 +15,7 @@ from qnet.growth.statistics.cuts import Discretization
 from qnet.growth.statistics.multisets import FaceKinds, count_multisets
 from qnet.growth.statistics.occupation import can_multiply, occupations_of
 
-MAX_KINDS = 600_000
+MAX_KINDS = 800_000  # enough for two cuts of the default energies in dimension 3
 _MAX_DENSE = 600  # Rows of a matrix that is quicker to diagonalise whole.
 _LOG_TINIEST_LIFT = -690.0  # ln of a lift that is just a float.
 _SATURATED = 40  # At a reduced energy this far below 0, a face is full to within rounding.

@@ -7,7 +7,6 @@ the model is refused.
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -68,15 +67,23 @@ def _ridges(logs: Floats, size: int, floor: float) -> tuple[Integers, Integers, 
     return ridges, starts, starts + counts
 
 
-def _on_rows(energy: CustomEnergy, levels: Floats) -> Callable[[list[int], slice], Floats]:
-    """Return the function that gives ε of a ridge with each of a range of further nodes."""
+def _on_blocks(energy: CustomEnergy, levels: Floats) -> Callable[[Integers, slice], Floats]:
+    """Return the function that gives ε of each of some ridges with each of a range of nodes."""
     if energy.expression is not None:
         formula = on_arrays(energy.expression, energy.size)
-        return lambda ridge, last: formula(*levels[ridge], levels[last]) + 0 * levels[last]
-    exact = list(map(energy.energies.exact, levels.tolist()))
-    return lambda ridge, last: np.fromiter(
-        map(energy.function, *[repeat(exact[node]) for node in ridge], exact[last]), float
-    )
+        return lambda ridges, last: (
+            formula(*levels[ridges.T, None], levels[last])
+            + np.zeros((len(ridges), len(levels[last])))
+        )
+    exact = np.array(list(map(energy.energies.exact, levels.tolist())), object)
+
+    def called(ridges: Integers, last: slice) -> Floats:
+        ends = exact[last].tolist()
+        columns = [nodes.repeat(len(ends)).tolist() for nodes in exact[ridges.T]]
+        values = np.fromiter(map(energy.function, *columns, ends * len(ridges)), float)
+        return values.reshape(len(ridges), -1)
+
+    return called
 
 
 @lru_cache(4)
@@ -99,19 +106,24 @@ def find_wells(energy: CustomEnergy, source: EnergyDistribution) -> Wells | None
         )
     bands = (_BANDS * np.sqrt((logs[0] - logs[faces[0]]).sum(axis=1))).astype(int)
     gains, losses = np.zeros((2, len(levels)))
-    lowest, on_row = np.full((bands.max() + 1, len(levels)), np.inf), _on_rows(energy, levels)
+    lowest, on_block = np.full((bands.max() + 1, len(levels)), np.inf), _on_blocks(energy, levels)
+    # Ridges with the same band and range are tried together, since large faces have short ranges.
+    keys = (bands * (len(levels) + 1) + faces[1]) * (len(levels) + 1) + faces[2]
+    by_key = np.argsort(keys)
     with progress("trying link_energy", total, "faces") as bar, np.errstate(all="ignore"):
-        for nodes, start, stop, band in zip(*faces, bands, strict=True):
-            ridge, last = nodes.tolist(), slice(start, stop)
-            values = on_row(ridge, last)
+        for alike in np.split(by_key, 1 + np.flatnonzero(np.diff(keys[by_key]))):
+            ridges, band = faces[0][alike], bands[alike[0]]
+            last = slice(faces[1][alike[0]], faces[2][alike[0]])
+            values = on_block(ridges, last)
             if not (finite := np.isfinite(values)).all():
                 # The function itself has the last word, and is refused if it agrees.
-                rows = [[*ridge, node] for node in start + np.flatnonzero(~finite)]
-                values[~finite] = energy.of_faces(levels, np.array(rows))
-            rises = values - on_row(ridge, slice(1))
-            np.fmax(gains[last], -rises, out=gains[last])
-            np.fmax(losses[last], rises, out=losses[last])
-            np.minimum(lowest[band, last], values, out=lowest[band, last])
-            bar.update(len(values))
+                rows, columns = np.nonzero(~finite)
+                unsure = np.column_stack([ridges[rows], last.start + columns])
+                values[~finite] = energy.of_faces(levels, unsure)
+            rises = values - on_block(ridges, slice(1))
+            np.fmax(gains[last], -np.fmin.reduce(rises), out=gains[last])
+            np.fmax(losses[last], np.fmax.reduce(rises), out=losses[last])
+            np.minimum(lowest[band, last], values.min(axis=0), out=lowest[band, last])
+            bar.update(values.size)
     back, rarities = np.argsort(order), -((np.arange(len(lowest)) / _BANDS) ** 2)
     return Wells(gains[back], losses[back], lowest.T[back], rarities)

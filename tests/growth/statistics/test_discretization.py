@@ -202,3 +202,13 @@ def test_a_well_of_two_rare_parts_of_a_continuum_is_not_overlooked(law, well):
     model = qnet.BoseEinsteinNetwork(beta=1, energies=law, link_energy=well)
     with pytest.raises(qnet.ConvergenceError):
         qnet.PathIntegral(model).log_partition(4)
+
+
+@pytest.mark.long
+def test_the_spread_of_a_face_has_a_growth_rate_with_the_default_energies():
+    model = qnet.GrowthModel(
+        qnet.Boson("d", symmetric=True), 3, beta=0.02, link_energy=lambda *w: max(w) - min(w)
+    )
+    assert model.link_energy.expression is not None
+    whole, cut = (qnet.QuantumStatistics(each) for each in (model, model.truncated(55)))
+    assert whole.growth_rate == pytest.approx(cut.growth_rate, rel=1e-8)
