@@ -1,6 +1,7 @@
 """The weights of one outcome of one move."""
 
 import functools
+import gc
 import math
 from collections.abc import Sequence
 
@@ -13,6 +14,9 @@ from qnet.quantum.processes.matching import REMEMBERED, Matcher
 from qnet.quantum.processes.move import Move
 
 _MAX_EXPONENT = 1e9  # Of e^(−βε). Beyond it, rounding would swallow the amplitude.
+# Walks pause the garbage collector, but a user's energy may leave cycles. They are looked for after
+# so many new objects, and so many times less often whenever none are found.
+_UNCOLLECTED, _BACKOFF = 10**4, 30
 
 
 class Channel:
@@ -42,10 +46,13 @@ class Channel:
             self.reservoir = Matcher(kinds, factors[0], (), [frozenset()], [()])
         self.feels_energies = move.energy is not None and beta != 0
         self.boltzmann = functools.lru_cache(REMEMBERED)(self._boltzmann)
+        self._uncollected = _UNCOLLECTED
 
     def _boltzmann(self, energies: tuple[float, ...]) -> tuple[float, float]:
         """Return −βε and the tier 0 or, at β = ∞, 0 and the tier −ε."""
         assert self.law is not None
+        if gc.get_count()[0] > self._uncollected and not gc.collect(0):
+            self._uncollected *= _BACKOFF
         levels = tuple(map(self.law.exact, energies)) if self.law.discrete else energies
         energy = as_float("the energy", self.move._energy_of(levels))
         beta = as_float("beta", self.beta)

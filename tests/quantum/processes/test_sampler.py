@@ -1,5 +1,6 @@
 """The law of one step late in a run, and the bounds that it rests on."""
 
+import gc
 import math
 from collections import Counter
 from itertools import permutations
@@ -11,6 +12,7 @@ import sympy
 from scipy import stats
 
 import qnet
+from qnet._core.memory import no_collection
 from qnet.quantum.processes._sampler import walk as sampler
 from qnet.quantum.processes._stars.intervals import span
 from tests.laws import chi_square_p
@@ -153,6 +155,24 @@ def test_a_function_of_a_reservoir_and_a_node_need_have_no_value_once_it_is_empt
     run = qnet.Process(start, qnet.Move(close), links=c).run(3, rng=1)
     assert (run.ended, run.steps) == (True, 1)
     assert run.log_probability() == pytest.approx(-math.log(3))
+
+
+def test_cycles_that_an_energy_leaves_do_not_pile_up():
+    def energy(a, b):
+        cycles = [[] for _ in range(100)]
+        for each in cycles:
+            each.append(each)
+        return a + b
+
+    def glue(i, j, new):
+        return c(i, new).dag() * c(j, new).dag() * N(c(i, j))
+
+    move = qnet.Move(glue, new_nodes=1, energy=energy)
+    process = qnet.Process(oracle.TRIANGLE, move, links=c, beta=1, energies=stats.uniform())
+    gc.collect()
+    with no_collection():
+        process.run(2000, rng=1)  # It makes 800,000 cycles.
+        assert gc.collect() < 400_000
 
 
 x, y = sympy.symbols("x y", real=True)
