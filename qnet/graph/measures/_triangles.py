@@ -16,7 +16,6 @@ Unsigned: TypeAlias = NDArray[np.uint32]
 Tallies: TypeAlias = NDArray[np.uint16]  # All zero between nodes.
 _LOOKAHEAD = 12  # How many links ahead of its use a value is prefetched.
 _PADDING = 2 * _LOOKAHEAD + LANES
-_FEW_HEADS = 2 * LANES  # With more, marking them beats comparing all pairs.
 _ONE = np.uint64(1)
 
 
@@ -96,11 +95,10 @@ def _count(
         if work > budget:
             return node
         begin, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
-        if end - begin > _FEW_HEADS:
+        if end - begin > LANES:
             work += _by_marks(node, starts, heads, tallies, triangles)
         elif end - begin > 1:
-            for own in range(begin, end, np.uint64(LANES)):
-                work += _by_pairs(node, own, starts, heads, tallies, triangles)
+            work += _by_pairs(node, starts, heads, tallies, triangles)
     return len(triangles)
 
 
@@ -118,13 +116,12 @@ def prefetch_heads(starts: Unsigned, heads: Unsigned, slot: Any, by_node: NDArra
 @inline
 def _by_pairs(
     node: int,
-    own: int,
     starts: Unsigned,
     heads: Unsigned,
     tallies: Tallies,
     triangles: Integers,
 ) -> int:
-    """Count the triangles whose top is among LANES heads from `own` on, and return the steps.
+    """Count the triangles of a node with at most LANES heads, and return the steps.
 
     Comparing all pairs spares short loops, whose ends are mispredicted. Tallies are by lane.
     """
@@ -134,14 +131,14 @@ def _by_pairs(
         middle, found = heads[slot], 0
         low, high = np.uint64(starts[middle]), np.uint64(starts[middle + _ONE])
         while True:
-            found += tally_shared(heads, (own, end), (low, high), tallies)
+            found += tally_shared(heads, (begin, end), (low, high), tallies)
             low, steps = low + np.uint64(PROBES), steps + PROBES
             if low >= high:
                 break
         triangles[middle] += found
         total += found
-    for lane in range(min(np.uint64(LANES), end - own)):
-        triangles[heads[own + lane]] += tallies[lane]
+    for lane in range(end - begin):
+        triangles[heads[begin + lane]] += tallies[lane]
     for lane in range(LANES):
         tallies[lane] = 0
     triangles[node] += total
@@ -156,7 +153,7 @@ def _by_marks(
     tallies: Tallies,
     triangles: Integers,
 ) -> int:
-    """Count all of a node's triangles, and return the steps. Tallies are by node, from 1."""
+    """Count the triangles of any node, and return the steps. Tallies are by node, from 1."""
     begin, end, total, steps = np.uint64(starts[node]), np.uint64(starts[node + 1]), 0, 0
     for slot in range(begin, end):
         tallies[heads[slot]] = 1
