@@ -5,7 +5,7 @@ A set's *weights* are the rule's, times all that multiplies its Z in the Z of th
 """
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,15 +49,27 @@ class Stack(NamedTuple):
     shares: Floats  # By place.
 
 
-def new_stack(points: Floats, weights: Floats, most_heads: int, largest_clique: int) -> Stack:
-    """Return the start of a search with this rule."""
+@lru_cache(maxsize=16)
+def _rule(size: int, largest_clique: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the weights, points, powers and ratios of a rule.
+
+    It is Gauss's from 0 to 1, which is exact below the degree 2 × `size`, or else t = 1 alone.
+    """
+    places, weights = np.polynomial.legendre.leggauss(size)
+    points = (1 + places) / 2 if size > 1 else np.ones(1)
     factors = np.array([1 - points, 1 - 2 * points])
     powers = factors[:, None] ** np.arange(largest_clique + 1)[:, None]
     ratios = np.divide(-points, factors, out=np.zeros_like(factors), where=factors != 0)
-    rows = np.zeros((3, most_heads + 2, len(points)))
+    return weights / 2, points, powers, ratios
+
+
+def new_stack(points: int, most_heads: int, largest_clique: int) -> Stack:
+    """Return the start of a search at so many points."""
+    weights, *tables = _rule(points, largest_clique)
+    rows = np.zeros((3, most_heads + 2, points))
     rows[0, 0] = weights
     state, shares = np.zeros((most_heads + 2, 5), np.int64), np.zeros(most_heads)
-    return Stack._make([points, powers, ratios, np.array([0, -1]), state, *rows, shares])
+    return Stack._make([*tables, np.array([0, -1]), state, rows[0], rows[1], rows[2], shares])
 
 
 @inline

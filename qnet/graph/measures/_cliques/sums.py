@@ -1,7 +1,6 @@
 """The curvature and the Euler characteristic of the clique complex."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 
@@ -32,34 +31,26 @@ def clique_euler_characteristic(graph: Graph) -> int:
     return int(parts.sum())
 
 
-@cache
-def _rule(points: int) -> tuple[Floats, Floats]:
-    """Return Gauss's rule from 0 to 1, which is exact below the degree 2 × `points`."""
-    places, weights = np.polynomial.legendre.leggauss(points)
-    return (1 + places) / 2, weights / 2
-
-
 def _sum_over_cliques(graph: Graph, with_free: bool, advice: str) -> Floats:
     oriented, totals = orient(graph), np.zeros(graph.n)
-    heads = np.diff(oriented.starts[:-1]).astype(np.int64)
+    heads = np.subtract(oriented.starts[1:-1], oriented.starts[:-2], dtype=np.int64)
     bounds, steps = heads.copy(), _STEPS_PER_PAIR * heads**2.0  # By root.
-    sets = new_sets(graph.n, int(heads.max(initial=0)))
-    if len(roots := np.flatnonzero(heads >= EXACT_NODES)):
+    if len(roots := (heads >= EXACT_NODES).nonzero()[0]):
+        sets = new_sets(graph.n, int(heads.max()))
         _resumable.run_in_parts("cliques", len(roots), bound_cliques, roots, oriented, sets, bounds)
-    if len(roots := np.flatnonzero(heads > _QUICK_HEADS)):
-        sampling = new_stream(np.random.default_rng(0)), np.zeros(heads.max() + 1)
-        given = roots, oriented, sets, with_free, *sampling, steps
-        _resumable.run_in_parts("forecast", len(roots), estimate_steps, *given)
+        if len(roots := roots[heads[roots] > _QUICK_HEADS]):
+            sampling = new_stream(np.random.default_rng(0)), np.zeros(heads.max() + 1)
+            survey = roots, oriented, sets, with_free, *sampling, steps
+            _resumable.run_in_parts("forecast", len(roots), estimate_steps, *survey)
 
     def parts() -> Iterator[int]:
         """Search from the roots in groups that share a rule. The hardest set the pace."""
         doublings = np.frexp(np.maximum(bounds // 2, 2))[1] * with_free
         groups = 2 * doublings + (heads >= 64)  # The others' sets are a single word.
-        for group in np.flatnonzero(np.bincount(groups))[::-1].tolist():
-            roots = np.flatnonzero(groups == group)
-            points, weights = _rule(2 ** (group // 2)) if with_free else np.ones((2, 1))
+        for group in np.bincount(groups).nonzero()[0][::-1].tolist():
+            roots = (groups == group).nonzero()[0]
             most_heads = int(heads[roots].max())
-            stack = new_stack(points, weights, most_heads, int(bounds[roots].max()))
+            stack = new_stack(2 ** (group // 2), most_heads, int(bounds[roots].max()))
             given = roots, bounds, oriented, new_sets(graph.n, most_heads), stack, with_free, totals
             while work := search(_resumable.WORK_PER_CALL, *given):
                 yield work
