@@ -54,7 +54,8 @@ def equal_to(column: Any, text: str) -> Mask:
 
 def filled(column: Any) -> Mask:
     """Return which fields are not empty."""
-    return as_numpy(pc.binary_length(column)) > 0
+    chunks = getattr(column, "chunks", None) or [column]  # Their lengths stay in the cache.
+    return np.concatenate([as_numpy(pc.binary_length(chunk)) > 0 for chunk in chunks])
 
 
 def matching(column: Any, pattern: str) -> Mask:

@@ -1,5 +1,7 @@
 """Matrix Market, Pajek, GML, GraphML and Mercator's files, from peers and with published quirks."""
 
+import warnings
+
 import igraph
 import networkx as nx
 import pytest
@@ -167,6 +169,33 @@ def test_a_fraction_in_a_matrix_of_integers_is_a_link(saved):
 def test_a_number_as_a_gml_label_keeps_its_short_form(saved):
     text = "graph [ node [ id 0 label 0.1 ] node [ id 1 label 7 ] ]"
     assert read_graph(saved("a.gml", text)).labels == ("0.1", "7")
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "edge # first\n[ source 1 target 2 ]",
+        'edge [ note "a # b" source\n# an "odd [ remark\n1 target 2 kind C#]',
+        "edge [ source 1.0 target 2e0 ]",
+    ],
+)
+def test_a_gml_link_survives_comments_and_ids_written_as_floats(saved, link):
+    text = f"graph [ node [ id 1 ] node [ id 2 ] {link} ]"
+    assert read_graph(saved("a.gml", text)) == Graph([(0, 1)], labels="12")
+
+
+def test_a_gml_string_with_escaped_quotes_is_refused_and_not_cut(saved):
+    with pytest.raises(ValueError, match="not valid in line 2"):
+        read_graph(saved("a.gml", 'graph [\nnode [ id 1 label "a \\"b\\" c" ] ]'))
+
+
+@pytest.mark.parametrize("late", [str(2**32 + 7), "007", "0x7", "9" * 19])
+def test_a_label_far_below_many_small_numbers_is_a_node_of_its_own(saved, late):
+    n = 30_000  # The rows fill more than one block.
+    text = "source,target\n" + "".join(f"{i},{i + 1}\n" for i in range(n)) + f"{n},{late}\n"
+    with warnings.catch_warnings(action="ignore", category=ReductionWarning):
+        graph = read_graph(saved("a.csv", text), columns=(0, 1))
+    assert graph.labels == (*map(str, range(n + 1)), late)
 
 
 @pytest.mark.parametrize(

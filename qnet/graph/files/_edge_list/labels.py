@@ -16,17 +16,23 @@ _BLOCK = 2**16  # So many at once keep NumPy's temporary arrays in the cache.
 
 def whole_numbers(column: Any) -> Integers | None:
     """Return the column as integers, if each is written as `str` would write it."""
-    lengths = as_numpy(pc.binary_length(column))
-    if not 0 < lengths.max(initial=0) <= 18:
-        return None
-    short = lengths.max() < 10
-    try:
-        numbers = as_numpy(column.cast(pa.uint32() if short else pa.uint64()))
-    except pa.ArrowInvalid:
-        return None
-    # The cast refuses signs and blanks, but takes "007" and "0x7".
-    padded = (lengths[as_numpy(pc.starts_with(column, "0"))] > 1).any()
-    return None if padded else numbers.view(np.int32 if short else np.int64)
+    numbers, start = np.empty(len(column), np.int32), 0
+    # Chunk by chunk, since fresh memory for whole columns costs more than the work on them.
+    for chunk in filter(len, getattr(column, "chunks", [column])):
+        lengths = as_numpy(pc.binary_length(chunk))
+        if (longest := lengths.max()) > 18:
+            return None
+        try:
+            values = as_numpy(chunk.cast(pa.uint64()))
+        except pa.ArrowInvalid:
+            return None
+        # The cast refuses signs and blanks, but takes "007" and "0x7".
+        if (lengths[as_numpy(pc.starts_with(chunk, "0"))] > 1).any():
+            return None
+        if longest > 9:
+            numbers = numbers.astype(np.int64, copy=False)
+        numbers[start : (start := start + len(chunk))] = values
+    return numbers if start else None
 
 
 def number_labels(first: Any, second: Any) -> tuple[NDArray[np.int32], Any]:

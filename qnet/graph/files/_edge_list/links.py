@@ -72,7 +72,7 @@ def read_edge_list(source: Source) -> Reduced:
         where = f"the first is line {table.lines[linked.argmin()]}"
         notes.append(f"read {counted(lone, 'row')} with one label as nodes ({where})")
     if numbered := numbered_nodes(text, first, second):
-        (pairs, n), names = numbered, None
+        (pairs, n), labels = numbered, None
     else:
         pairs, labels = number_labels(first, second)
         notes += notes_on_labels(labels)
@@ -80,6 +80,8 @@ def read_edge_list(source: Source) -> Reduced:
             checks.check_first_row(layout, table, pairs, labels)
         if in_doubt:
             checks.check_spreadsheet(layout, table, pairs, labels)
-        n, names = len(labels), tuple(labels.to_pylist())
+        n = len(labels)
+    del table, first, second  # The rest can then use their memory.
     edges, dropped = simple_links(pairs[linked] if lone else pairs)
+    names = None if labels is None else tuple(labels.to_pylist())
     return Graph._unchecked(edges, n, names), notes + dropped

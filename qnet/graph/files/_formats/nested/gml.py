@@ -18,9 +18,10 @@ from qnet.graph.files._edge_list.fields import inside_quotes
 from qnet.graph.files._formats.nested.records import from_columns
 from qnet.graph.files._source import Source, line_at
 
-_WORD = r'[^\s\[\]"]++'
-# Items and closing brackets, as far as a comment or something that is not GML.
-_RUN = re.compile(rf'((?:[\s\]]*+(?!#){_WORD}\s*+(?:\[|"[^"]*+"|{_WORD}))*+[\s\]]*+)(?:#.*|(\S))?')
+# Text as far as a comment, and the comment. A # within a string or a word starts none.
+_UNTIL_COMMENT = re.compile(r'((?:"[^"]*+"|[^"#]++|(?<=[^\s\[\]"])#|")*+)(?:#.*)?')
+# Items and closing brackets. A key with a backslash would be the inside of a string with \" in it.
+_ITEMS = re.compile(r'(?:[\s\]]*+[^\s\[\]"\\]++(?!\\)\s*+(?:\[|"[^"]*+"|[^\s\[\]"]++))*+[\s\]]*+')
 _KINDS = bytes(b if b in b"[] " else ord(" " if b in b"\t\n" else "w") for b in range(256))
 _LABEL_NAMES = ("label", "name")
 
@@ -36,13 +37,11 @@ class _Items(NamedTuple):
 
 def _plain(text: str) -> bytes:
     """Check that keys and values alternate, and drop the comments and any unusual blanks."""
-    runs = []
-    for run in _RUN.finditer(text):
-        if run[2]:
-            line = text.count("\n", 0, run.end()) + 1
-            raise ValueError(f"this GML file is cut off or not valid in line {line}")
-        runs.append(run[1])
-    text = "".join(runs)
+    if "#" in text:
+        text = _UNTIL_COMMENT.sub(r"\1", text)
+    if (valid := next(_ITEMS.finditer(text)).end()) < len(text):
+        line = text.count("\n", 0, valid) + 1
+        raise ValueError(f"this GML file is cut off or not valid in line {line}")
     if not text.isascii() or any(blank in text for blank in "\v\f\x1c\x1d\x1e\x1f"):
         text = re.sub(r'((?:"[^"]*+"|[^\s"]++|[ \t\n]++)*+)\s?', r"\1 ", text)
     return text.encode()
@@ -106,6 +105,11 @@ def _value(token: str) -> str | int | float:
         return token
 
 
+def _as_id(value: str | float) -> str:
+    """Return an id as text. A program that holds all numbers as floats writes 7.0 for 7."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def _distinct(items: _Items, rows: Integers) -> tuple[Iterator[Any], Integers]:
     """Return the distinct values in some rows, and which of them each row has, or −1."""
     tokens, codes = items.values.take(as_arrow(rows[rows >= 0])).dictionary_encode(), rows.copy()
@@ -116,7 +120,7 @@ def _distinct(items: _Items, rows: Integers) -> tuple[Iterator[Any], Integers]:
 def _values(items: _Items, rows: Integers, *, as_ids: bool = False) -> list[Any]:
     """Return the value in each row, and None for the row −1. Ids are text, and "" if missing."""
     values, codes = _distinct(items, rows)
-    choices = [*map(str, values), ""] if as_ids else [*values, None]
+    choices = [*map(_as_id, values), ""] if as_ids else [*values, None]
     return list(np.array(choices, object)[codes].tolist())
 
 
