@@ -1,6 +1,7 @@
 """Take a network from its file to its temperature, check, map and predicted links.
 
 Run `python real_network.py FILE`. Without a file, it first samples a network of six regions.
+The model's angles are uniform and this network's are bunched, so both checks report a departure.
 """
 
 import math
