@@ -158,7 +158,7 @@ def _by_marks(
     for slot in range(begin, end):
         tallies[heads[slot]] = 1
     for slot in range(begin, end):
-        prefetch(heads, np.int64(starts[heads[slot + np.uint64(2)]]))
+        prefetch_heads(starts, heads, slot, triangles)
         middle, found = heads[slot], 0
         for onward in range(np.uint64(starts[middle]), np.uint64(starts[middle + _ONE])):
             closes = tallies[heads[onward]] != 0
