@@ -205,3 +205,14 @@ def test_formats_whose_rows_look_like_links_are_refused(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     with pytest.raises(ValueError, match="not read"):
         read_graph(tmp_path / name)
+
+
+def test_gml_reads_its_own_keys_in_any_case(tmp_path):
+    path = tmp_path / "network.gml"
+    nodes = "Node [ ID 1 Size 5 ] NODE [ ID 2 Size 6 ] node [ ID 3 Size 7 ]"
+    path.write_text(f"Graph [ {nodes} Edge [ Source 1 Target 3 ] ]")
+    graph = read_graph(path)
+    assert graph.edges.tolist() == [[0, 2]]
+    assert graph.node_data["Size"].tolist() == [5, 6, 7]
+    path.write_text("graph [ node [ id 1 ID 8 ] node [ id 2 ID 9 ] edge [ source 1 target 2 ] ]")
+    assert read_graph(path).node_data["ID"].tolist() == [8, 9]

@@ -10,6 +10,7 @@ from html.entities import html5
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from qnet._core.types import Integers
 from qnet.graph._arrow import Mask, as_arrow, as_numpy, equal_to, pieces
@@ -24,6 +25,7 @@ _UNTIL_COMMENT = re.compile(r'((?:"[^"]*+"|[^"#]++|(?<=[^\s\[\]"])#|")*+)(?:#.*)
 _ITEMS = re.compile(r'(?:[\s\]]*+[^\s\[\]"\\]++(?!\\)\s*+(?:\[|"[^"]*+"|[^\s\[\]"]++))*+[\s\]]*+')
 _KINDS = bytes(b if b in b"[] " else ord(" " if b in b"\t\n" else "w") for b in range(256))
 _LABEL_NAMES = ("label", "name")
+_OWN_KEYS = {"node": ("id",), "edge": ("source", "target", "weight", "value")}
 
 
 class _Items(NamedTuple):
@@ -72,7 +74,7 @@ def _parse(text: bytes) -> _Items:
 
 def _lists(items: _Items, key: str, depth: int) -> tuple[int, Integers]:
     """Return how many lists have this key and depth, and which of them each item is in, or −1."""
-    wanted = items.is_list & (items.depths == depth) & equal_to(items.keys, key)
+    wanted = items.is_list & (items.depths == depth) & equal_to(pc.ascii_lower(items.keys), key)
     at_depth = items.depths <= depth
     numbers = np.where(wanted[at_depth], np.cumsum(wanted[at_depth]) - 1, -1)
     return int(wanted.sum()), numbers[np.cumsum(at_depth) - 1]
@@ -89,6 +91,9 @@ def _columns(items: _Items, kind: str) -> tuple[int, dict[str, Integers]]:
         chosen, rows = places[as_numpy(keys.indices) == code], np.full(count, -1)
         rows[numbers[chosen]] = chosen
         columns[key] = rows
+    for key in list(columns):  # Beside an `id`, an `ID` is the user's data.
+        if key.lower() in _OWN_KEYS[kind] and key.lower() not in columns:
+            columns[key.lower()] = columns.pop(key)
     return count, columns
 
 
@@ -135,9 +140,9 @@ def read_gml(source: Source) -> Reduced:
     (n, nodes), (links, edges) = _columns(items, "node"), _columns(items, "edge")
     ids = _values(items, nodes.pop("id", np.full(n, -1)), as_ids=True)
     sources, targets, weights, values = (
-        edges.get(key, np.full(links, -1)) for key in ("source", "target", "weight", "value")
+        edges.get(k, np.full(links, -1)) for k in _OWN_KEYS["edge"]
     )
-    said = np.flatnonzero((items.depths == 1) & equal_to(items.keys, "directed"))
+    said = np.flatnonzero((items.depths == 1) & equal_to(pc.ascii_lower(items.keys), "directed"))
     return from_columns(
         ids,
         {key: _values(items, rows) for key, rows in nodes.items()},
