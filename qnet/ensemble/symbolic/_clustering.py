@@ -71,8 +71,6 @@ def clustering_exponent(
     """
     beta, (gamma, alpha, valid) = _exact("beta", beta, minimum=0), _tail(gamma, cutoff_exponent)
     hot = hot_exponents(beta, sympy.Min(gamma, 3), sympy.Min(alpha, 1))
-    if regime is None:  # σ is continuous at β = 1, so a plain Piecewise will do.
-        return _cases([(0, beta >= 1), *hot], valid)
     return by_regime(
         lambda _, name: _cases(hot if name == "hot" else [(0, True)], valid), beta, regime
     )

@@ -22,6 +22,13 @@ def _possible(beta: Scalar) -> list[Regime]:
     return [name for name, holds in zip(_RANGES, verdicts, strict=True) if holds is not False]
 
 
+def _sign_near_zero(value: Scalar, x: Scalar, cdir: int) -> Scalar:
+    """Return something with the sign of `value` as x → 0, from below if `cdir` is negative."""
+    small, large = sympy.Dummy(positive=True), sympy.Dummy(positive=True)
+    leading = value.subs(x, -small if cdir == -1 else small).as_leading_term(small)
+    return leading.subs(small, sympy.exp(-large))  # This gives its logarithm a sign too.
+
+
 def by_regime(
     formula: Callable[[Scalar, Regime], Scalar],
     beta: Scalar,
@@ -102,10 +109,11 @@ class Regimes(sympy.Function):  # type: ignore[misc]
 
     def _near(self, x: Scalar, cdir: int) -> Scalar:
         """Return the piece that holds as x → 0, from below if `cdir` is negative."""
-        small = sympy.Dummy(positive=True)
-        excess = (self.args[0] - 1).subs(x, -small if cdir == -1 else small)
-        if len(possible := _possible(1 + excess.as_leading_term(small))) > 1:
-            raise sympy.PoleError("the regime is open; pass regime=")  # `limit` then goes by piece.
+        beta = self.args[0]
+        if len(possible := _possible(1 + _sign_near_zero(beta - 1, x, cdir))) > 1:
+            # After a PoleError `limit` goes by piece, which is right only if β stays where it is.
+            error = NotImplementedError if beta.has(x) else sympy.PoleError
+            raise error("the regime is open; pass regime=")
         return self._piece(self.args[1:], possible[0])
 
     def _eval_as_leading_term(self, x: Scalar, logx: Scalar, cdir: int) -> Scalar:
@@ -127,12 +135,20 @@ class Regimes(sympy.Function):  # type: ignore[misc]
     def _eval_rewrite_as_tractable(self, *_: Scalar, limitvar: Scalar, **__: Any) -> Scalar:
         return self.subs(limitvar, 1 / limitvar)._near(limitvar, 1).subs(limitvar, 1 / limitvar)
 
-    def _eval_rewrite_as_Piecewise(self, beta: Scalar, *pieces: Scalar, **_: Any) -> Scalar:
+    def _cases(self) -> list[tuple[Scalar, Scalar]]:
+        beta, *pieces = self.args
         cases = zip(pieces, (beta > 1, sympy.Eq(beta, 1), beta < 1), strict=True)
-        return sympy.Piecewise(*(case for case in cases if case[0] != _MISSING))
+        return [case for case in cases if case[0] != _MISSING]
+
+    def _eval_rewrite_as_Piecewise(self, *_: Scalar, **__: Any) -> Scalar:
+        return sympy.Piecewise(*self._cases(), (sympy.nan, True))
 
     def _print(self, printer: Any, exp: str | None = None) -> Any:
-        text = printer._print(self.rewrite(sympy.Piecewise, deep=False))
+        text = printer._print(sympy.Piecewise(*self._cases()))
         return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
 
-    _sympystr = _pretty = _latex = _pythoncode = _lambdacode = _numpycode = _mpmathcode = _print
+    def _code(self, printer: Any) -> Any:
+        return printer._print(self._eval_rewrite_as_Piecewise())
+
+    _sympystr = _pretty = _latex = _print
+    _pythoncode = _lambdacode = _numpycode = _mpmathcode = _code

@@ -110,3 +110,25 @@ def test_the_phases_in_floats_are_the_symbolic_ones():
         tail = {"gamma": g, "cutoff_exponent": a}
         exponent = pytest.approx(float(symbolic.clustering_exponent(b, **tail)))
         assert phase_and_exponent(b, g, a) == (symbolic.phase(b, **tail), exponent)
+
+
+def test_the_exponent_has_a_corner_at_the_transition():
+    sigma = symbolic.clustering_exponent()
+    assert [limit(sigma.diff(beta), beta, 1, side) for side in "-+"] == [-2, 0]
+    assert limit(sigma / (1 - beta), beta, 1, "-") == 2
+    assert limit(sigma, beta, oo) == 0
+    assert sympy.lambdify(beta, sigma)(np.array([0.5, 0.8, 1, 2])).tolist() == [1, 0.5, 0, 0]
+
+
+def test_a_limit_that_nears_the_transition_with_n_keeps_its_side():
+    scaled = symbolic.mu_hat() * 2 * k * log(n)
+    assert limit(scaled.subs(beta, 1 - x / log(n)), n, oo) == x * sympy.exp(-x)
+    assert limit(scaled.subs(beta, 1 + x / log(n)), n, oo) == x
+    with pytest.raises(NotImplementedError, match="regime"):
+        limit(scaled.subs(beta, 1 + mu / log(n)), n, oo)
+
+
+def test_code_gives_nan_where_there_is_no_formula():
+    slope = symbolic.entropy_per_link().diff(beta)
+    assert math.isnan(sympy.lambdify(beta, slope, "math")(1))
+    assert "NAN" in sympy.ccode(slope.rewrite(sympy.Piecewise))
