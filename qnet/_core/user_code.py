@@ -18,6 +18,7 @@ _LIBRARIES = (
     site.getusersitepackages(),
     f"{Path(__file__).parent.parent}{os.sep}",
 )
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 # What Python itself puts into a class.
 _BOOKKEEPING = {"__dict__", "__weakref__", "__doc__", "__firstlineno__", "__slotnames__"}
 
@@ -32,7 +33,7 @@ class Read(NamedTuple):
 
 def in_library(path: str) -> bool:
     """Return whether a path lies in the folders of Python, of its packages or of qnet."""
-    return path.startswith(_LIBRARIES) or f"-packages{os.sep}" in path
+    return path.startswith(_LIBRARIES) or not _PACKAGE_FOLDERS.isdisjoint(path.split(os.sep))  # noqa: PTH206
 
 
 def is_users(module: str | None) -> bool:

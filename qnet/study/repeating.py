@@ -34,12 +34,12 @@ class Repeater(NamedTuple):
         """Compute points, and store nothing."""
         return outcomes_of(self.job, points, self.run)
 
-    def demand_same(self, points: Sequence[Point], suspect: str) -> list[Outcome]:
+    def demand_same(self, points: Sequence[Point], suspect: str) -> dict[Point, Outcome]:
         """Return the points' outcomes today, or refuse and blame `suspect` if one differs."""
         outcomes, disputed = self._disputes(points, _SAME_VERSION_TOLERANCE)
         for point, names in disputed.items():
             self._refuse_any(names, point, suspect)
-        return list(outcomes.values())
+        return outcomes
 
     def demand_alike(self, point: Point) -> list[str]:
         """Refuse a point from before an upgrade, when a seed may have given other random numbers.

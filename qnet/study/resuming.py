@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import operator
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -14,6 +15,7 @@ from qnet.study.executors import Job, Run, doubling_groups
 from qnet.study.fingerprint import Fingerprint
 from qnet.study.grid import Grid, Point, label_order
 from qnet.study.repeating import Repeater
+from qnet.study.results import Outcome
 from qnet.study.store import FORMAT, Store, library_versions, locked
 
 Digests = Mapping[str, str | None]  # A part with the digest None is not compared.
@@ -116,7 +118,12 @@ def _check_inputs(repeater: Repeater) -> None:
         return
     asking = repeater._replace(job=job._replace(asked=sorted(names)))
     [today] = (outcome.inputs for outcome in asking.fresh([min(store.found)]).values())
-    changed = {name for name, digest in read if name in names and today.get(name) != digest}
+    differing = {(name, old) for name, old in read if name in names and today.get(name) != old}
+    # A file read by its full path is also noted by a relative one, which other folders lack.
+    echoes = {(tail, digest) for name, digest in read for tail in _tails(name)}
+    changed = {
+        name for name, old in differing if today.get(name) != MISSING or (name, old) not in echoes
+    }
     if not changed:
         return
     message = "qnet: %s has changed, so the %d stored points are computed again and compared"
@@ -127,9 +134,11 @@ def _check_inputs(repeater: Repeater) -> None:
         return changed.isdisjoint(outcome.inputs), point.replica, outcome.seconds
 
     cleared = {name: MISSING for name in changed if today.get(name) == MISSING}
+    repeated: dict[Point, Outcome] = {}
     for group in doubling_groups(sorted(store.found, key=urgency)):
-        for outcome in repeater.demand_same(group, min(changed)):
-            cleared |= outcome.inputs
+        repeated |= repeater.demand_same(group, min(changed))
+    for outcome in repeated.values():
+        cleared |= outcome.inputs
     if unread := changed - cleared.keys():
         raise store.refusal(
             f"before {min(unread)} was changed, which no point has read again (if it is held in a "
@@ -137,8 +146,17 @@ def _check_inputs(repeater: Repeater) -> None:
         )
     # While there are points that could not be repeated, the change stays on record.
     for point, saved in store.found.items() if len(store.found) == len(store.points) else ():
-        inputs = {name: cleared.get(name, digest) for name, digest in saved.outcome.inputs.items()}
+        inputs = {
+            name: digest if digest == WRITTEN else cleared.get(name, digest)
+            for name, digest in {**repeated[point].inputs, **saved.outcome.inputs}.items()
+        }
         store.write(point, saved._replace(outcome=saved.outcome._replace(inputs=inputs)))
+
+
+def _tails(name: str) -> list[str]:
+    """Return the relative names that a full path has from each folder above it."""
+    starts = [place for place, letter in enumerate(name) if letter == os.sep]
+    return [] if name.startswith(".") else [f".{name[start:]}" for start in starts]
 
 
 def _witnesses(store: Store, grid: Grid, *, both_ends: bool) -> list[Point]:

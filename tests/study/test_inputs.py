@@ -1,5 +1,6 @@
 """A resumed scan notices the files and variables that only its costlier points read."""
 
+import contextlib
 import functools
 import importlib
 import os
@@ -22,6 +23,8 @@ def project(tmp_path, monkeypatch):
     (folder := tmp_path / "project").mkdir()
     monkeypatch.chdir(folder)
     Path("data").write_text("7\n")
+    monkeypatch.setenv("QNET_TEST_SCALE", "")  # So that it is restored if a point sets it.
+    monkeypatch.delenv("QNET_TEST_SCALE")
     return folder
 
 
@@ -71,6 +74,7 @@ def test_an_edit_in_a_copy_of_the_project_is_refused(reader, project, monkeypatc
     [
         lambda: os.getenv("QNET_TEST_" + "SCALE".upper(), 7),
         lambda: os.environ.get("QNET_TEST_SCALE", 7),
+        lambda: os.environ.setdefault("QNET_TEST_SCALE", "7"),
         lambda: os.path.expandvars("$QNET_TEST_SCALE") == "8",
     ],
 )
@@ -169,3 +173,61 @@ def test_the_files_that_workers_read_count():
     Path("data").write_text("8\n")
     with pytest.raises(ValueError, match="data was changed"):
         run(read, workers=2)
+
+
+@pytest.mark.parametrize("folder", ["inner", "../outer", "my-packages"])
+def test_a_file_counts_when_the_function_changes_folder(folder):
+    def read():
+        with contextlib.chdir(folder):
+            return Path("table").read_text()
+
+    Path(folder).mkdir()
+    Path(folder, "table").write_text("1")
+    run(read)
+    Path(folder, "table").write_text("2")
+    with pytest.raises(ValueError, match="table was changed"):
+        run(read)
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="needs /dev/shm")
+def test_a_file_in_shared_memory_counts():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        (table := Path(folder, "table")).write_text("1")
+        run(table.read_text)
+        table.write_text("2")
+        with pytest.raises(ValueError, match="table was changed"):
+            run(table.read_text)
+
+
+def test_a_file_that_a_harmless_edit_brings_in_counts_from_then_on():
+    def read():
+        return Path(Path("which").read_text()).read_text()
+
+    Path("which").write_text("data")
+    first = run(read)
+    Path("which").write_text(shutil.copy("data", "other"))
+    assert run(read).identical(first)
+    Path("other").write_text("8")
+    with pytest.raises(ValueError, match="other was changed"):
+        run(read)
+
+
+def test_resuming_from_another_folder_repeats_nothing(project, monkeypatch, caplog):
+    def measure(n):
+        return {"x": n * float((project / "data").read_text())}
+
+    for folder in project, project.parent:
+        monkeypatch.chdir(folder)
+        qnet.scan(measure, {"n": [1, 2]}, store=project / "run", workers=1)
+    assert not caplog.records
+
+
+def test_a_variable_that_points_set_themselves_repeats_nothing(monkeypatch, caplog):
+    def read():
+        os.environ["QNET_TEST_OWN"] = "3"
+        return os.environ["QNET_TEST_OWN"]
+
+    for _ in range(2):
+        monkeypatch.setenv("QNET_TEST_OWN", "1")
+        run(read)
+    assert not caplog.records
