@@ -8,7 +8,7 @@ from sympy import Eq, Piecewise, pi
 from qnet._core.types import Scalar
 from qnet.ensemble.phases import TWO_THIRDS, as_written, crossovers, hot_exponents, phases
 from qnet.ensemble.symbolic._arguments import expression, substitute, symbols
-from qnet.ensemble.symbolic._regimes import Regime, by_regime
+from qnet.ensemble.symbolic._regimes import Regime, Regimes, by_regime
 
 _X = sympy.Dummy("x", real=True)
 
@@ -70,9 +70,12 @@ def clustering_exponent(
     2/9
     """
     beta, (gamma, alpha, valid) = _exact("beta", beta, minimum=0), _tail(gamma, cutoff_exponent)
-    hot = hot_exponents(beta, sympy.Min(gamma, 3), sympy.Min(alpha, 1))
+    g = sympy.Min(gamma, 3)
+    upper, middle, lower = (value for value, _ in hot_exponents(beta, g, sympy.Min(alpha, 1)))
+    # Each corner is a change of regime, so that a limit there keeps to its side.
+    hot = Regimes(beta * g / 2, upper, upper, Regimes(beta / TWO_THIRDS, middle, middle, lower))
     return by_regime(
-        lambda _, name: _cases(hot if name == "hot" else [(0, True)], valid), beta, regime
+        lambda _, name: _cases([(hot if name == "hot" else 0, True)], valid), beta, regime
     )
 
 

@@ -137,7 +137,8 @@ class Regimes(sympy.Function):  # type: ignore[misc]
 
     def _cases(self) -> list[tuple[Scalar, Scalar]]:
         beta, *pieces = self.args
-        cases = zip(pieces, (beta > 1, sympy.Eq(beta, 1), beta < 1), strict=True)
+        at_one = beta >= 1 if pieces[0] == pieces[1] else sympy.Eq(beta, 1)  # It prints shorter.
+        cases = zip(pieces, (beta > 1, at_one, beta < 1), strict=True)
         return [case for case in cases if case[0] != _MISSING]
 
     def _eval_rewrite_as_Piecewise(self, *_: Scalar, **__: Any) -> Scalar:

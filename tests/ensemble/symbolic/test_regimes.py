@@ -120,6 +120,13 @@ def test_the_exponent_has_a_corner_at_the_transition():
     assert sympy.lambdify(beta, sigma)(np.array([0.5, 0.8, 1, 2])).tolist() == [1, 0.5, 0, 0]
 
 
+def test_a_slope_at_an_inner_corner_of_the_exponent_keeps_its_side():
+    slope = symbolic.clustering_exponent(gamma=2.5, cutoff_exponent=0.5).diff(beta)
+    low, high = sympy.Rational(2, 3), sympy.Rational(4, 5)
+    assert [limit(slope, beta, low, side) for side in "-+"] == [0, -1 / low**2]
+    assert [limit(slope, beta, high, side) for side in "-+"] == [-1 / high**2, -2 / high**2]
+
+
 def test_a_limit_that_nears_the_transition_with_n_keeps_its_side():
     scaled = symbolic.mu_hat() * 2 * k * log(n)
     assert limit(scaled.subs(beta, 1 - x / log(n)), n, oo) == x * sympy.exp(-x)
