@@ -137,8 +137,9 @@ class Regimes(sympy.Function):  # type: ignore[misc]
 
     def _cases(self) -> list[tuple[Scalar, Scalar]]:
         beta, *pieces = self.args
-        at_one = beta >= 1 if pieces[0] == pieces[1] else sympy.Eq(beta, 1)  # It prints shorter.
-        cases = zip(pieces, (beta > 1, at_one, beta < 1), strict=True)
+        cases = list(zip(pieces, (beta > 1, sympy.Eq(beta, 1), beta < 1), strict=True))
+        if pieces[0] == pieces[1]:
+            cases[:2] = [(pieces[0], beta >= 1)]
         return [case for case in cases if case[0] != _MISSING]
 
     def _eval_rewrite_as_Piecewise(self, *_: Scalar, **__: Any) -> Scalar:
