@@ -13,6 +13,7 @@ from qnet._core.checks import check_count
 T = TypeVar("T")
 R = TypeVar("R")
 
+_MANY_STEPS = 1 << 22  # A fraction of a second, even if each misses the cache.
 _default_workers: ContextVar[int | None] = ContextVar("default_workers", default=None)
 
 
@@ -72,3 +73,8 @@ def interruptible(function: Callable[..., R], *arguments: Any, **options: Any) -
 
     threading.Thread(target=work, daemon=True).start()
     return outcome.result()
+
+
+def run_whole(steps: int, function: Callable[..., R], *arguments: object) -> R:
+    """Call a kernel that makes one pass of so many steps, as `interruptible` if they are many."""
+    return interruptible(function, *arguments) if steps > _MANY_STEPS else function(*arguments)

@@ -13,6 +13,7 @@ from qnet._core.checks import check_count, check_type
 from qnet._core.labels import comparable, in_node_order
 from qnet._core.types import Integers
 from qnet._core.value import Value, frozen
+from qnet._core.workers import run_whole
 
 if TYPE_CHECKING:
     import igraph
@@ -146,7 +147,8 @@ class Graph(Value):
     @cached_property
     def degrees(self) -> NDArray[np.int64]:
         """The number of links at each node."""
-        return frozen(np.bincount(self.edges.ravel(), minlength=self.n).astype(np.int64))
+        counts = run_whole(len(self.edges), np.bincount, self.edges.ravel(), None, self.n)
+        return frozen(counts.astype(np.int64, copy=False))
 
     def to_scipy(self) -> "sparse.csr_array":
         """Return the symmetric adjacency matrix, in floats, whose powers do not wrap around."""

@@ -15,6 +15,7 @@ from qnet._core.labels import in_node_order, keys_of
 from qnet._core.scalars import TINY, checked_exp, stays_exact
 from qnet._core.types import Floats, Integers, Scalar
 from qnet._core.value import frozen
+from qnet._core.workers import run_whole
 from qnet.graph.core import Graph
 from qnet.growth.complex import GluedComplex
 
@@ -225,13 +226,14 @@ class History(GluedComplex):
         """Return D(t), the largest hop distance from a node of the first simplex."""
         from qnet.growth.replay import largest_distances
 
-        return largest_distances(self._bases, check_count("source", source, maximum=self.dimension))
+        source = check_count("source", source, maximum=self.dimension)
+        return run_whole(self.n, largest_distances, self._bases, source)
 
     def largest_degree(self) -> NDArray[np.int64]:
         """Return the largest degree as a function of time."""
         from qnet.growth.replay import largest_degrees
 
-        return largest_degrees(self._bases)
+        return run_whole(self.n, largest_degrees, self._bases)
 
     @cached_property
     def _choices(self) -> NDArray[np.int64]:

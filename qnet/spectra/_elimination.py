@@ -17,6 +17,7 @@ import numpy as np
 from qnet._core.memory import check_memory
 from qnet._core.progress import chunks
 from qnet._core.types import Floats, Integers
+from qnet._core.workers import run_whole
 from qnet._numerics.compile import inline, kernel
 from qnet.growth.history import History
 from qnet.spectra._pairs import Pair, add, multiply, normalized, reciprocal
@@ -209,7 +210,7 @@ class Elimination:
     def __init__(self, history: History) -> None:
         check_memory(f"factoring a history of n = {history.n}", 32 * history.n)
         self._dimension, self._visits = history.dimension, np.empty(history.n, _VISIT)
-        _plan_visits(history._bases, self._visits)
+        run_whole(history.n, _plan_visits, history._bases, self._visits)
 
     def _run(
         self, matrix: Matrix, shifts: Floats, regions: int, with_logs: bool

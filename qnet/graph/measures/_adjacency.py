@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnet._core.types import Integers
+from qnet._core.workers import run_whole
 from qnet._numerics.compile import inline, kernel
 from qnet.graph.core import Graph
-from qnet.graph.measures._resumable import run_whole
 
 Nodes: TypeAlias = NDArray[np.int32]
 

@@ -3,22 +3,12 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 from qnet._core.progress import progress
-from qnet._core.workers import interruptible
-
-R = TypeVar("R")
 
 WORK_PER_CALL = 1 << 25  # In steps of a kernel's inner loop.
-_MANY_LINKS = 1 << 22
 _SECONDS_TO_JUDGE = 0.5
 _SECONDS_WORTH_ANNOUNCING = 30
-
-
-def run_whole(links: int, function: Callable[..., R], *arguments: object) -> R:
-    """Call a kernel that passes once over the links, so that Ctrl-C need not wait for many."""
-    return interruptible(function, *arguments) if links > _MANY_LINKS else function(*arguments)
 
 
 def run_in_parts(description: str, total: int, advance: Callable[..., int], *rest: object) -> None:

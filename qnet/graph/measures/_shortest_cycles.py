@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qnet._core.types import Floats, Integers
+from qnet._core.workers import run_whole
 from qnet._numerics.compile import inline, kernel
 from qnet.graph.core import Graph
 from qnet.graph.measures._adjacency import (
@@ -19,7 +20,7 @@ from qnet.graph.measures._adjacency import (
     degree_of,
     slots_of,
 )
-from qnet.graph.measures._resumable import run_in_parts, run_whole
+from qnet.graph.measures._resumable import run_in_parts
 
 _UNWANTED, _UNKNOWN = -1.0, 0.0  # In the array of lengths.
 _START, _STOP, _COST = range(3)  # The columns of `_Scratch.fronts`.

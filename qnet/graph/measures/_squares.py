@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnet._core.types import Integers
+from qnet._core.workers import run_whole
 from qnet._numerics.compile import kernel
 from qnet._numerics.intrinsics import prefetch
 from qnet.graph.core import Graph
 from qnet.graph.measures._bits import ONE, Bits, bit_of, count_ones, lowest_one
-from qnet.graph.measures._resumable import run_in_parts, run_whole
+from qnet.graph.measures._resumable import run_in_parts
 from qnet.graph.measures._triangles import Unsigned, orient, prefetch_heads
 
 _LOOKAHEAD = 8  # How many links ahead of its use a value is prefetched.

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qnet._core.types import Integers
+from qnet._core.workers import run_whole
 from qnet._numerics.compile import inline, kernel
 from qnet._numerics.intrinsics import LANES, prefetch
 from qnet._numerics.overlap import PROBES, tally_shared
 from qnet.graph.core import Graph
-from qnet.graph.measures._resumable import run_in_parts, run_whole
+from qnet.graph.measures._resumable import run_in_parts
 
 Unsigned: TypeAlias = NDArray[np.uint32]
 Tallies: TypeAlias = NDArray[np.uint16]  # All zero between nodes.

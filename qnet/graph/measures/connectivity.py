@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from qnet._core.checks import check_count
 from qnet._core.types import Floats
+from qnet._core.workers import run_whole
 from qnet._numerics.compile import kernel
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
-from qnet.graph.measures._resumable import run_whole
 
 
 def with_nodes(graph: GraphLike) -> Graph:
