@@ -72,11 +72,11 @@ def watched(job, patience):
     start = last[1]
     signal.signal(signal.SIGALRM, pulse)
     signal.setitimer(signal.ITIMER_REAL, PULSE, PULSE)
-    try:
-        with contextlib.suppress(KeyboardInterrupt), contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(KeyboardInterrupt):
+        try:
             job()
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
     note_wait()
     return math.inf if pressed else last[1] - start, longest
 
@@ -177,15 +177,17 @@ def main():
     from qnet._core.workers import single_worker
 
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), single_worker():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         if options.missing:
-            return report_missing(chosen)
+            with single_worker():  # The profiler sees one thread.
+                return report_missing(chosen)
         if options.interrupt:
             header("input", "call", "size", "seconds", "longest wait for Ctrl-C", "")
             long = [(case, call) for case, call in chosen if call.huge or case.huge]
             return report(long, interrupt_row, options.patience or 5)
         header("input", "call", "sizes", "ms", "ms", "growth", "allowed", "")
-        return report(chosen, growth_row, options.patience or 60)
+        with single_worker():
+            return report(chosen, growth_row, options.patience or 60)
 
 
 if __name__ == "__main__":
