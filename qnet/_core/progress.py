@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import Any, TypeVar
 
+from qnet._core.workers import stop_if_abandoned
+
 T = TypeVar("T")
 
 _SECONDS_TO_JUDGE = 10  # Before this, a slow start distorts the estimate.
@@ -33,6 +35,7 @@ def _bar_class() -> type:
             self._first: tuple[float, float] | None = None  # The time, and the work done by then.
 
         def update(self, n: float | None = 1) -> bool | None:
+            stop_if_abandoned()
             self._done += n or 0
             # The first step may hold a compilation, so the pace is taken from the later ones.
             started, skipped = self._first = self._first or (time.monotonic(), self._done)

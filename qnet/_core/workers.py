@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -15,6 +15,8 @@ R = TypeVar("R")
 
 _MANY_STEPS = 1 << 22  # A fraction of a second, even if each misses the cache.
 _default_workers: ContextVar[int | None] = ContextVar("default_workers", default=None)
+# In a thread that works for another: set once that one has stopped waiting for it.
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 @cache
@@ -42,19 +44,30 @@ def single_worker() -> Iterator[None]:
         _default_workers.reset(token)
 
 
+def stop_if_abandoned() -> None:
+    """End a block whose result nobody waits for, since Ctrl-C reaches only the main thread."""
+    if (abandoned := _abandoned.get()) is not None and abandoned.is_set():
+        raise CancelledError
+
+
 def thread_map(
     function: Callable[[T], R], blocks: Sequence[T], workers: int | None
 ) -> Generator[R, None, None]:
-    """Yield `function` of each block in order. Ctrl-C waits only for the running blocks."""
+    """Yield `function` of each block in order.
+
+    After Ctrl-C, the running blocks end at their next report of progress.
+    """
     threads = min(resolve_workers(workers), len(blocks))
     if threads <= 1:
         yield from map(function, blocks)
         return
-    pool = ThreadPoolExecutor(threads)
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=_abandoned.set, initargs=(abandoned,))
     try:
         yield from pool.map(function, blocks)
     finally:
-        pool.shutdown(cancel_futures=True)
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def interruptible(function: Callable[..., R], *arguments: Any, **options: Any) -> R:
@@ -77,4 +90,5 @@ def interruptible(function: Callable[..., R], *arguments: Any, **options: Any) -
 
 def run_whole(steps: int, function: Callable[..., R], *arguments: object) -> R:
     """Call a kernel that makes one pass of so many steps, as `interruptible` if they are many."""
+    stop_if_abandoned()
     return interruptible(function, *arguments) if steps > _MANY_STEPS else function(*arguments)

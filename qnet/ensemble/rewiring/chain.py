@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qnet._core.memory import check_memory
 from qnet._core.types import Floats, Integers
-from qnet._core.workers import interruptible
+from qnet._core.workers import interruptible, stop_if_abandoned
 from qnet._numerics.intrinsics import LANES, new_stream
 from qnet.ensemble.rewiring.plan import plan_sweep
 from qnet.ensemble.rewiring.swaps import END, State, list_links, pair_ends
@@ -97,6 +97,7 @@ class Chain:
         plan = plan_sweep(beta, len(self._owner), self._mean_degree, self._max_degree)
         local = moves == "local"
         for start in range(0, sweeps, self.sweeps_per_call):
+            stop_if_abandoned()
             part = slice(start, start + self.sweeps_per_call)
             record = energy[part], accepted[part]
             self._call(run_sweeps, self._state, beta, local, plan, self._scratch, *record)
