@@ -188,7 +188,7 @@ THERMODYNAMICS = (
 
 
 @case(
-    1000,
+    30_000,
     "[qnet.FermiGas(x, beta=beta, particles=n / 3).occupation() for beta in (0, 1, 1e9, math.inf)]",
     "[qnet.BoseGas(x, beta=beta, particles=n / 3).occupation() for beta in (0, 1, 1e9, math.inf)]",
     "[getattr(gases, name)(x) for name in dir(gases) if name.startswith(('fermi', 'bose'))]",
