@@ -29,6 +29,8 @@ def moves(draw: st.DrawFn, *, max_old_nodes: int = 3, max_new_nodes: int = 2) ->
         ["keep", "remove", "mark"] if pair in tree else ["ignore", "add"]
         for pair in combinations(range(old + new), 2)
     ]
+    if old == 1 and new > 1:
+        choices[0] = ["add"]  # A move on its new nodes alone would be refused.
     outcome = st.tuples(st.sampled_from([1, -1, Fraction(1, 2), 2]), *map(st.sampled_from, choices))
     outcomes = draw(st.lists(outcome, min_size=1, max_size=2, unique_by=lambda each: each[1:]))
 
