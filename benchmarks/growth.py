@@ -123,12 +123,12 @@ if __name__ == "__main__":
     header("a node, and the speed over igraph's", *large, *["peak bytes a node"] * full)
     for cells in zip(["igraph Barabasi, psumtree", *MODELS], *columns, strict=True):
         row(*cells)
-    bosons = [name for name in MODELS if name.startswith("Bose")]
-    bosons = bosons[0], bosons[-1]
+    hot, *_, frozen = (name for name in MODELS if name.startswith("Bose"))
+    bosons = {hot: MODELS[hot], "β = 5": MODELS[hot].replace(beta=5), frozen: MODELS[frozen]}
     header("a user's φ(ν), n = 10⁶: time over that of", *bosons)
     for name, phi in LADDERS.items():
-        row(name, *(against_the_boson(phi, 10**6, MODELS[boson]) for boson in bosons))
-    row("the boson, quenched half way", quench(10**6), "")
+        row(name, *(against_the_boson(phi, 10**6, boson) for boson in bosons.values()))
+    row("the boson, quenched half way", quench(10**6), "", "")
     header("ns a node", *sizes)
     columns = [observables(n) for n in sizes.values()]
     for name in columns[0]:
