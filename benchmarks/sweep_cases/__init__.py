@@ -24,11 +24,6 @@ class Call:
             raise ValueError(f"quote the docs on the cost of {self.code}")
 
 
-def out_of_cache(code):
-    """Return a linear call that jumps about in memory, at sizes between which it leaves a cache."""
-    return Call(code, lambda n: n**1.7, "Linear work that jumps about in memory")
-
-
 @dataclass(frozen=True)
 class Case:
     name: str

@@ -8,7 +8,7 @@ import sympy
 import qnet
 from qnet import FockState, Operator, number
 from qnet.fock import gases  # noqa: F401
-from sweep_cases import Call, case, out_of_cache
+from sweep_cases import Call, case
 
 c, b = qnet.Fermion("c"), qnet.Boson("b")
 g = sympy.Symbol("g", real=True)
@@ -190,9 +190,7 @@ THERMODYNAMICS = (
 @case(
     30_000,
     "[qnet.FermiGas(x, beta=beta, particles=n / 3).occupation() for beta in (0, 1, 1e9, math.inf)]",
-    out_of_cache(
-        "[qnet.BoseGas(x, beta=b, particles=n / 3).occupation() for b in (0, 1, 1e9, math.inf)]"
-    ),
+    "[qnet.BoseGas(x, beta=b, particles=n / 3).occupation() for b in (0, 1, 1e9, math.inf)]",
     "[getattr(gases, name)(x) for name in dir(gases) if name.startswith(('fermi', 'bose'))]",
     huge=10_000_000,
 )

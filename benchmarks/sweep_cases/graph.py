@@ -6,7 +6,7 @@ import numpy as np
 import scipy.io
 
 import qnet
-from sweep_cases import Call, case, out_of_cache
+from sweep_cases import Call, case
 
 LINEAR = (
     "qnet.triangle_counts(x)",
@@ -95,10 +95,10 @@ def few_short_cycles(n):
     100_000,
     "qnet.Graph(x.edges)",
     "qnet.mean_clustering(x)",
-    out_of_cache("qnet.distances(x, 0)"),
+    "qnet.distances(x, 0)",
     "qnet.giant_component(x)",
-    out_of_cache("qnet.cycle_densities(x, max_length=4)"),
-    out_of_cache("qnet.shortest_cycle_lengths(x, links=[0])"),
+    "qnet.cycle_densities(x, max_length=4)",
+    "qnet.shortest_cycle_lengths(x, links=[0])",
     huge=5_000_000,
 )
 def shuffled(n):

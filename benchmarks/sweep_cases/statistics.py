@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 import qnet
-from sweep_cases import Call, case, out_of_cache
+from sweep_cases import Call, case
 
 MEASURED = (
     "qnet.MeasuredStatistics(x).chemical_potential",
@@ -16,7 +16,7 @@ MEASURED = (
 WARM = (
     "qnet.MeasuredStatistics(x).growth_rate",
     "qnet.MeasuredStatistics(x).face_statistics()",
-    out_of_cache("qnet.MeasuredStatistics(x).attachment_slope(0)"),
+    "qnet.MeasuredStatistics(x).attachment_slope(0)",
 )
 PREDICTED = ("x.chemical_potential", "x.hub_exponent()", "x.link_energy_distribution()")
 
