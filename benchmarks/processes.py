@@ -142,6 +142,12 @@ def partition():
     two = {0: 0.5, 1: 0.5}
     closing = CASES["closing, no hubs"]
     cases = [("closing, no hubs", closing, 5, math.log(closing.partition(5)))]
+    for rate in 0.01, 0.04:
+        key = qnet.Fermion("key")
+        idle = qnet.Move(lambda i, j, key=key: N(c(i, j)) * (1 + N(key())))
+        unlock = qnet.Move(lambda key=key, rate=rate: math.sqrt(rate) * key().dag())
+        gated = qnet.Process([(0, 1)], [idle, unlock], links=c)
+        cases.append((f"a rare move, {rate}", gated, 3, math.log(gated.partition(3))))
     for d, model in [
         (FERMION, qnet.FermiDiracNetwork(beta=0.1)),
         (BOSON, qnet.BoseEinsteinNetwork(beta=0.05)),

@@ -141,14 +141,21 @@ class _Populations:
         return float(logsumexp(logs) - math.log(size)), fewest
 
 
-def _doubt(report: Report, value: float, runs: int) -> float:
-    """Return the share of 𝒵 by which a scout shows that so many runs may have missed it."""
-    gain, log_runs = report.log_product - value, math.log(runs)
-    if report.log_chance + log_runs > (0 if gain < log_runs else math.log(_SURELY_MET)):
-        return 0.0  # The populations have met such runs, so their spread shows it.
+def _doubt(report: Report, value: float, runs: int) -> tuple[float, float]:
+    """Return the share of 𝒵 that so many runs may have missed, by a scout's report, and a noise.
+
+    The noise is that of choices which the runs make only a few times. Their spread cannot be
+    trusted to show it, since they may happen to make none.
+    """
+    gain, expected = report.log_product - value, runs * math.exp(report.log_chance)
+    if expected > _SURELY_MET:
+        return 0.0, 0.0
     share = math.exp(min(report.log_chance + max(gain, 0), 50)) * -math.expm1(-abs(gain))
-    # Redrawing finds rare energies, once they have more than a few runs' share of the weight.
-    return min(share, 3 / runs) if report.forced_energies and share < _MOST_REDRAWN else share
+    if report.forced_energies and share < _MOST_REDRAWN:
+        # Redrawing finds rare energies, once they have more than a few runs' share of the weight.
+        share = min(share, 3 / runs)
+    within_reach = expected > 1 and gain < math.log(runs)
+    return (0.0, share / math.sqrt(expected)) if within_reach else (share, 0.0)
 
 
 @no_collection()
@@ -174,7 +181,8 @@ def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator
             f"{alive.min():.1f} to {alive.max():.1f}; try fewer steps, a lower beta, or a "
             f"population well above {size}"
         )
-    if (doubt := max([0.0, *(_doubt(each, value, runs) for each in reports)])) > _MOST_DOUBT:
+    doubt, noise = np.max([(0, 0), *(_doubt(each, value, runs) for each in reports)], 0).tolist()
+    if doubt > _MOST_DOUBT:
         raise ConvergenceError(
             f"a move, energy or start that is too rare for {runs:,} runs to meet leads to much of "
             f"the weight, so ln 𝒵 lies above their estimate of {value:.1f}; try fewer steps, or "
@@ -182,6 +190,6 @@ def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator
         )
     # Few samples of a skewed law understate its variance, so take at least the log-normal one.
     variance = max(np.exp(logs - value).var(ddof=1), math.expm1(spread**2))
-    rounding = 1e-13 * abs(value)
-    error = _FEW_SAMPLES * math.sqrt(variance / POPULATIONS) + _UNSCOUTED * doubt + rounding
+    noise, rounding = max(noise, math.sqrt(variance / POPULATIONS)), 1e-13 * abs(value)
+    error = _FEW_SAMPLES * noise + _UNSCOUTED * doubt + rounding
     return LogPartition._trusted(value=value, error=error, population=size, estimates=logs)

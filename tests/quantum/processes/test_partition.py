@@ -70,6 +70,16 @@ def test_weight_behind_a_rare_move_is_in_the_error_or_refused():
         gated(1e-4, 3).log_partition(20, population=8, rng=1)
 
 
+def test_the_error_covers_a_start_that_the_runs_meet_about_once():
+    """A third of the estimates meet it in no run, and then all their populations agree."""
+    plain, chance = gated(0, 2), 1.1 / 40
+    start = (1 + math.sqrt(chance) * qnet.Fermion("key")().dag()) * plain.initial
+    process = qnet.Process(start, plain.moves, links=c)
+    exact = math.log((1 + 4 * chance) / (1 + chance))
+    estimates = [process.log_partition(1, population=4, rng=seed) for seed in range(40)]
+    assert sum(abs(each.value - exact) < 2 * each.error < 0.5 for each in estimates) >= 36
+
+
 def test_weight_behind_a_rare_outcome_that_feeds_itself_is_refused():
     pairs = qnet.Boson("pairs")().dag() ** 2
     move = qnet.Move(lambda i, j: N(c(i, j)) * (1 + 0.01 * pairs))
