@@ -172,11 +172,16 @@ def add_simplices(growth: Growth, faces: OpenFaces, simplex: int, stop: int) -> 
             picked.occupation[0] += 1
             if picked.occupation[0] == len(growth.log_ladder) - 1:
                 stop = simplex
-            bands.remove(faces, band, row)
             weight = weight[0], _log_phi(growth, picked)
-            if weight[1] > -math.inf:
-                bands.add(faces, bands.band_for(faces, weight), picked)
-            bands.trim(faces, band)
+            is_open = weight[1] > -math.inf
+            target = bands.band_for(faces, weight) if is_open else band
+            if is_open and target == band:
+                faces.rows[row].occupation[0] += 1
+            else:
+                bands.remove(faces, band, row)
+                if is_open:
+                    bands.add(faces, target, picked)
+                bands.trim(faces, band)
         elif growth.slope < 0:
             bands.remove(faces, band, row)
             bands.trim(faces, band)
