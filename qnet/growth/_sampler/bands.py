@@ -19,7 +19,7 @@ from qnet._numerics.intrinsics import SEARCHED, count_below
 MAX_BANDS = SEARCHED
 FAR = 1.0  # in ln weight: a face so far from the heaviest others gets a band of its own
 _NEGLIGIBLE = -96 * math.log(2)  # in ln weight: even 2³¹ faces so light are never drawn
-_HEADROOM = 1 / 32  # in ln weight, so that a growing hub seldom raises the top ceiling
+HEADROOM = 1 / 32  # in ln weight, so that a growing hub seldom reaches its ceiling
 _FACES_PER_VACANCY = 8  # in a fresh gap, which may then widen to twice that
 
 Weight = tuple[float, float]
@@ -168,7 +168,7 @@ def band_for(faces: OpenFaces, weight: Weight) -> int:
             break
         band = unsigned(band + 1)
     if excess < FAR or top == MAX_BANDS - 1:
-        set_ceiling(faces, top, (weight[0], weight[1] + _HEADROOM))
+        set_ceiling(faces, top, (weight[0], weight[1] + HEADROOM))
     else:
         insert(faces, unsigned(top + 1), weight)
         faces.bands[top + 2].start += 1

@@ -108,6 +108,13 @@ def _split(growth: Growth, faces: OpenFaces, band: int, pivot: Weight) -> None:
 
 
 @inline
+def _with_room(face: Any, weight: Weight) -> Weight:
+    """Return a ceiling for a face. One that has been picked would outgrow a tight one at once."""
+    was_picked = len(face.occupation) > 0 and face.occupation[0] > 0
+    return weight[0], weight[1] + bands.HEADROOM * was_picked
+
+
+@inline
 def _is_time_to_split(band: Any, log_chance: float, step: int) -> bool:
     """Note a rejection. A split reads the whole band, so it waits until they have cost as much."""
     band.rejection_clock = max(band.rejection_clock, step) + _STEPS_PER_REJECTION
@@ -162,7 +169,7 @@ def add_simplices(growth: Growth, faces: OpenFaces, simplex: int, stop: int) -> 
                     bands.join_cheapest(faces)
                 else:
                     here.rejection_clock = 0
-                    _split(growth, faces, band, weight)
+                    _split(growth, faces, band, _with_room(faces.rows[row], weight))
             continue
         bands.copy_face(faces.rows[row], picked)
         if not _glue(growth, picked, simplex):
