@@ -109,13 +109,15 @@ def weigh(faces: OpenFaces) -> None:
 def _set_gap(rows: NDArray[Any], bands: NDArray[Any], marks: Any, band: int, gap: int) -> None:
     """Shift the bands above. Having no order, each only passes rows from one end to the other."""
     shift = bands[band].end + gap - bands[band + 1].start
+    words, width = rows.view(np.uint32), rows.itemsize // 4  # Words are copied as vectors.
     for turn in range(marks.top - band):
         moved = bands[unsigned(marks.top - turn if shift > 0 else band + 1 + turn)]
         count = min(abs(shift), moved.end - moved.start)
         source = moved.start if shift > 0 else moved.end - count
         target = shift + (moved.end - count if shift > 0 else moved.start)
-        for offset in range(count):
-            rows[unsigned(target + offset)] = rows[unsigned(source + offset)]
+        old, new = words[width * source :], words[width * target :]
+        for offset in range(unsigned(width * count)):
+            new[offset] = old[offset]
         moved.start += shift
         moved.end += shift
     bands[marks.top + 1].start += shift
