@@ -50,7 +50,8 @@ LADDERS = {
     "1 + ν": lambda nu: 1 + nu,
     "3, 1, 2, 3, 4, …, with a branch": lambda nu: nu if nu else 3,
     "ν/2 in fractions, with a branch": lambda nu: Fraction(nu, 2) if nu > 3 else Fraction(1, 3),
-    "a look-up in a dict, called for each ν": lambda nu: FIRST_RUNGS.get(nu, nu),
+    "a look-up in a dict": lambda nu: FIRST_RUNGS.get(nu, nu),
+    "a test in a set, called for each ν": lambda nu: 3 if nu in {0, 1} else nu,
     "(1 + ν)²": lambda nu: (1 + nu) ** 2,
     "2^ν": lambda nu: 2**nu,
 }

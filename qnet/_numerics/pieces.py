@@ -10,6 +10,7 @@ import math
 import numbers
 import operator
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -115,6 +116,26 @@ for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
     setattr(_Varying, f"__{_name}__", partialmethod(_Varying.compare, getattr(operator, _name)))
 
 
+class _Table(dict[Any, Any]):
+    """A dict whose keys are whole numbers, which finds a varying key by comparisons."""
+
+    def _found(self, key: Any) -> Any:
+        if not isinstance(key, _Varying):
+            return key
+        keys = sorted(self)
+        place = bisect_left(keys, key)
+        return keys[place] if place < len(keys) and key == keys[place] else None
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(self._found(key))
+
+    def __contains__(self, key: Any) -> bool:
+        return super().__contains__(self._found(key))
+
+    def get(self, key: Any, default: Any = None, /) -> Any:
+        return super().get(self._found(key), default)
+
+
 def _line(number: Any) -> tuple[Any, Fraction]:
     """Return the first value and the slope of an exact line. The value is None for all else."""
     if isinstance(number, _Varying):
@@ -153,6 +174,8 @@ def _stand_in(item: Any) -> Any:
         return item
     if type(item) in (tuple, list):
         return type(item)(map(_stand_in, item))
+    if type(item) is dict and all(type(key) is int for key in item):
+        return _Table((key, _stand_in(value)) for key, value in item.items())
     if isinstance(item, ModuleType):
         return formulas.Mathematics(item, _stand_in)
     if isinstance(item, formulas.Substituted):

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 import qnet
 from qnet._numerics.pieces import log_of_pieces, pieces_of
 
-ROW, TABLE, TWO = [3, Fraction(1, 7), 0.25], {40: 5}, np.float64(2)
+ROW, TABLE, TWO = [3, Fraction(1, 7), 0.25], {40: 5, 0: 3, 41: 0.5, 2: 7}, np.float64(2)
+HALVES = {2.5: 3}
 
 
 def assert_same(function, start=0, stop=300):
@@ -34,6 +35,9 @@ def stepped(nu, edge=100):
         lambda nu: stepped(nu + 5, 77) * 2,
         lambda nu: ROW[nu % len(ROW)] * (nu + 1),
         lambda nu: ROW[min(nu, 2)],
+        lambda nu: TABLE.get(nu, nu),
+        lambda nu: TABLE.get(200 - 2 * nu, 1) + TABLE.get(nu % 3, 2) + TABLE[2],
+        lambda nu: TABLE[Fraction(nu, 3)] if Fraction(nu, 3) in TABLE else len(TABLE),
         lambda nu: ROW[nu] if nu < len(ROW) else nu,
         lambda nu: [1, 2][nu > 150] + (nu != 9),
         lambda nu: 2 - Fraction(1, 2**nu) if nu else 3,
@@ -96,7 +100,9 @@ def guarded(nu):
     "function",
     [
         guarded,
-        lambda nu: TABLE.get(nu, 1),
+        lambda nu: HALVES.get(Fraction(nu, 2), 1),
+        lambda nu: TABLE.get(nu / 2, 1),
+        lambda nu: 2 if nu in TABLE.keys() else 1,  # noqa: SIM118
         lambda nu: 2 if nu in {3, 4} else 1,
         lambda nu: 2 if isinstance(nu, int) else 1,
         lambda nu: 2 if nu / 10 * 3 == 3.3 else 1,
