@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -21,9 +21,6 @@ from qnet.storage.records import from_records, to_records
 from qnet.storage.registry import own_class
 from qnet.storage.values import decode_value, encode_value
 from qnet.storage.version_1 import read_version_1
-
-if TYPE_CHECKING:
-    from numpy.lib.npyio import NpzFile
 
 T = TypeVar("T")
 FORMAT_VERSION = 2
@@ -77,7 +74,7 @@ def save(item: object, path: PathLike, *, metadata: Mapping[str, Any] | None = N
 
 
 @contextlib.contextmanager
-def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], "NpzFile[Any]"]]:
+def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], Mapping[str, Any]]]:
     with Path(path).open("rb") as file:
         try:
             if not zipfile.is_zipfile(file):

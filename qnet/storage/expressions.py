@@ -57,16 +57,16 @@ def encode_expression(expression: Any) -> list[Any]:
     return [name, *map(encode_expression, expression.args)]
 
 
+def storable(expression: Any) -> Any:
+    """Return a formula if a file can hold it, and else None."""
+    try:
+        return None if expression is None else encode_expression(expression) and expression
+    except TypeError:
+        return None
+
+
 def decode_expression(data: list[Any]) -> Any:
     """Invert `encode_expression`."""
-    import sympy
-
-    # Evaluating could turn a few bytes, such as 9^9^9, into endless work.
-    with sympy.evaluate(False):
-        return _decode(data)
-
-
-def _decode(data: list[Any]) -> Any:
     import sympy
 
     name, *parts = data
@@ -84,4 +84,6 @@ def _decode(data: list[Any]) -> Any:
         return getattr(sympy.S, name)
     if (operation := _operation(name)) is None:
         raise ValueError(f"it holds the unknown operation {name!r:.40}")
-    return operation(*map(_decode, parts))
+    # Evaluating could turn a few bytes, such as 9^9^9, into endless work.
+    with sympy.evaluate(False):
+        return operation(*map(decode_expression, parts))

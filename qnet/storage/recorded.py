@@ -14,7 +14,7 @@ from qnet._numerics.formulas import KnowsFormula, formula_of
 from qnet.fock.families import occupation_symbol
 from qnet.growth.energies import EnergyDistribution, look_up
 from qnet.growth.formula import link_symbols, on_arrays
-from qnet.storage.expressions import encode_expression
+from qnet.storage.expressions import storable
 
 
 def _not_recorded(what: str) -> ValueError:
@@ -97,14 +97,6 @@ class RecordedFunction(KnowsFormula):
             raise TypeError("not a formula")
         ends = zip(link_symbols(self.faces.shape[1]), symbols, strict=True)
         return self.expression.xreplace(dict(ends))
-
-
-def storable(expression: Any) -> Any:
-    """Return a formula if a file can hold it, and else None."""
-    try:
-        return None if expression is None else encode_expression(expression) and expression
-    except TypeError:
-        return None
 
 
 def storable_formula(function: Callable[..., Scalar], size: int) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from qnet._core.scalars import as_scalar, is_float, is_symbolic
+from qnet._core.scalars import as_scalar, is_float
 from qnet._core.types import Floats, Scalar
 from qnet._numerics.distributions import SciPyLaw
 from qnet.growth.custom_energy import CustomEnergy
@@ -18,38 +18,32 @@ from qnet.growth.energies import EnergyDistribution, FiniteEnergies, SciPyEnergi
 from qnet.growth.face_energy import FaceEnergy
 from qnet.growth.formula import link_symbols
 from qnet.growth.symbolic_energy import SymbolicEnergy
-from qnet.storage.kind import (
-    FLOATS,
-    SCALARS,
-    Fields,
-    Form,
-    Kind,
-    Usage,
-    array,
-    each,
-    optional,
-    packed,
-    real,
-    require,
-    row,
-    scalar,
-    unpacked,
-)
+from qnet.storage.expressions import storable
+from qnet.storage.forms import FloatRows, Formula, Number, Numbers, packed, unpacked
+from qnet.storage.kind import Fields, Kind, Usage, require
 from qnet.storage.kinds.laws import has_name
-from qnet.storage.recorded import RecordedEnergies, RecordedFunction, storable, storable_formula
+from qnet.storage.recorded import RecordedEnergies, RecordedFunction, storable_formula
 
 # The fields of a `RecordedFunction`.
-FUNCTION: dict[str, Form] = {
-    "expression": optional(is_symbolic),
-    "faces": array(ndim=2),
-    "values": SCALARS,
-}
+FUNCTION: Fields = {"expression": Formula | None, "faces": FloatRows, "values": Numbers}
 _RULE = FUNCTION | {"description": str, "fingerprint": str, "energies": EnergyDistribution}
 _TOTAL_ERROR = 1e-3  # in the sum of g over the levels that can be drawn
 
 
 def _rises(values: Floats) -> bool:
     return bool(len(values) and np.isfinite(values).all() and (values[:-1] < values[1:]).all())
+
+
+def _levels_parts(energies: FiniteEnergies, _: Usage) -> Fields:
+    return {"probabilities": dict(energies.items())}
+
+
+def _levels(probabilities: dict[Number, object]) -> FiniteEnergies:
+    return FiniteEnergies(probabilities)
+
+
+def _scipy(law: SciPyLaw) -> EnergyDistribution:
+    return as_energies(law.source)
 
 
 def _recorded_parts(energies: EnergyDistribution, usage: Usage) -> Fields:
@@ -161,42 +155,16 @@ def _symbolic(expression: Any, faces: Floats, values: Any, **fields: Any) -> Sym
     return SymbolicEnergy._trusted(function=function, size=faces.shape[1], **fields)
 
 
+_RECORDED: Fields = {"description": str, "discrete": bool, "support": tuple[float, float]}
+_RECORDED |= {"tabulated": bool, "fingerprint": str, "probes": Floats, "known": Floats}
+_RECORDED |= {"known_logs": Floats, "known_entropy": float}
+_CUSTOM = _RULE | {"levels": Floats, "table": np.ndarray}
+_SYMBOLIC = _RULE | {"symbols": frozenset[Formula]}
+_UNNAMED = RecordedEnergies, SciPyEnergies
 KINDS = [
-    Kind(
-        "energy_levels",
-        FiniteEnergies,
-        {"probabilities": lambda table: isinstance(table, dict) and all(map(scalar, table))},
-        build=lambda probabilities: FiniteEnergies(probabilities),
-        parts=lambda energies, _: {"probabilities": dict(energies.items())},
-    ),
-    Kind(
-        "scipy_energies",
-        SciPyEnergies,
-        {"law": SciPyLaw},
-        build=lambda law: as_energies(law.source),
-        when=lambda energies: has_name(energies.law),
-    ),
-    Kind(
-        "recorded_energies",
-        (RecordedEnergies, SciPyEnergies),
-        {"description": str, "discrete": bool, "support": row(real, real), "tabulated": bool}
-        | {"fingerprint": str, "probes": FLOATS, "known": FLOATS, "known_logs": FLOATS}
-        | {"known_entropy": real},
-        build=_recorded,
-        parts=_recorded_parts,
-    ),
-    Kind(
-        "link_energy",
-        CustomEnergy,
-        _RULE | {"levels": FLOATS, "table": np.ndarray},
-        build=_custom,
-        parts=_custom_parts,
-    ),
-    Kind(
-        "symbolic_link_energy",
-        SymbolicEnergy,
-        _RULE | {"symbols": each(is_symbolic)},
-        build=_symbolic,
-        parts=_symbolic_parts,
-    ),
+    Kind("energy_levels", FiniteEnergies, _levels, _levels_parts),
+    Kind("scipy_energies", SciPyEnergies, _scipy, when=lambda energies: has_name(energies.law)),
+    Kind("recorded_energies", _UNNAMED, _recorded, _recorded_parts, _RECORDED),
+    Kind("link_energy", CustomEnergy, _custom, _custom_parts, _CUSTOM),
+    Kind("symbolic_link_energy", SymbolicEnergy, _symbolic, _symbolic_parts, _SYMBOLIC),
 ]

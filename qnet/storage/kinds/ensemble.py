@@ -5,38 +5,24 @@ from typing import Any
 import numpy as np
 
 from qnet._core.checks import check_beta, check_real
+from qnet._core.types import Floats, Integers
 from qnet._numerics.distributions import SciPyLaw
-from qnet.ensemble import parameters
+from qnet.ensemble import Embedding, Rewiring, Routing, S1Ensemble, parameters
 from qnet.ensemble.circle import check_angles
 from qnet.ensemble.distributions import Distribution
-from qnet.ensemble.embedding.result import Embedding
-from qnet.ensemble.embedding.routing import Routing
 from qnet.ensemble.hidden import Atoms, PowerLaw
 from qnet.ensemble.inference.check import ModelCheck
 from qnet.ensemble.inference.fit import BetaFit, Crossing, CurvePoint, Findings
-from qnet.ensemble.model import S1Ensemble
-from qnet.ensemble.rewiring.run import Rewiring
 from qnet.graph.core import Graph
-from qnet.storage.kind import (
-    FLOATS,
-    INTEGERS,
-    Fields,
-    Kind,
-    Usage,
-    array,
-    each,
-    optional,
-    real,
-    require,
-    row,
-)
+from qnet.storage.forms import FloatRows, Int32Rows, Int64Rows, annotated
+from qnet.storage.kind import Fields, Kind, Usage, require
 from qnet.storage.kinds.laws import has_name, is_table
 
 # One of these describes an ensemble's hidden degrees, and the others are None.
 _HIDDEN = {
-    "kappa": optional(FLOATS),
-    "power_law": optional(row(real, real, real)),  # mean, γ, cutoff exponent
-    "atoms": optional(row(FLOATS, FLOATS)),  # values, probabilities
+    "kappa": Floats | None,
+    "power_law": tuple[float, float, float] | None,  # mean, γ, cutoff exponent
+    "atoms": tuple[Floats, Floats] | None,  # values, probabilities
     "law": SciPyLaw | None,
 }
 
@@ -87,14 +73,15 @@ def _ensemble(
     return ensemble
 
 
-def _rewiring(graph: Graph, beta: float, accepted: Any, seed: int, **fields: Any) -> Rewiring:
+def _rewiring(
+    graph: Graph, beta: float, moves: str, trace: Floats, accepted: Integers, seed: int
+) -> Rewiring:
     theta = graph.node_data["theta"]
     on_circle = np.array_equal(theta, check_angles("theta", theta, length=graph.n))
     require(on_circle and theta.dtype == np.float64, "its angles are not on the circle")
-    require(len(accepted) == len(fields["trace"]), "its trace is cut short")
-    return Rewiring._trusted(
-        graph=graph, beta=check_beta(beta), _accepted=accepted, _seed=seed, **fields
-    )
+    require(len(accepted) == len(trace), "its trace is cut short")
+    run = {"moves": moves, "trace": trace, "_accepted": accepted, "_seed": seed}
+    return Rewiring._trusted(graph=graph, beta=check_beta(beta), **run)
 
 
 def _fit_parts(fit: BetaFit, _: Usage) -> Fields:
@@ -114,49 +101,18 @@ def _embedding_parts(embedding: Embedding, _: Usage) -> Fields:
     return {"draw_kappa": None} if embedding.draws is None else {}
 
 
+_ENSEMBLE: Fields = {"n": float, "beta": float, "mean_degree": float, "mu_hat": float | None}
+_ENSEMBLE |= {"theta": Floats | None, "labels": tuple | None, **_HIDDEN}
+_CHECK = {"statistics": FloatRows, "sizes": np.ndarray, "profiles": np.ndarray}
+_Curve, _Crossing = list[tuple[float, float, bool]], tuple[float, float, float, bool]
+_FIT: Fields = {"graph": Graph, "method": str, "clustering": float, "beta_max": float}
+_FIT |= annotated(Findings) | {"curve": _Curve, "crossing": _Crossing | None}
+_EMBEDDING = annotated(Embedding) | {"draws": FloatRows | None, "draw_kappa": Floats | None}
 KINDS = [
-    Kind(
-        "s1_ensemble",
-        S1Ensemble,
-        {"n": real, "beta": real, "mean_degree": real, "mu_hat": optional(real)}
-        | {"theta": optional(FLOATS), "labels": tuple | None}
-        | _HIDDEN,
-        build=_ensemble,
-        parts=_ensemble_parts,
-    ),
-    Kind(
-        "rewiring",
-        Rewiring,
-        {"graph": Graph, "beta": real, "moves": str, "trace": FLOATS}
-        | {"accepted": INTEGERS, "seed": int},
-        build=_rewiring,
-    ),
-    Kind(
-        "model_check",
-        ModelCheck,
-        {"statistics": array(ndim=2), "sizes": np.ndarray, "profiles": np.ndarray}
-        | {"bins": INTEGERS, "nodes": int, "clustering_fitted": bool},
-    ),
-    Kind(
-        "beta_fit",
-        BetaFit,
-        {"graph": Graph, "method": str, "clustering": real, "beta_max": real}
-        | {"curve": each(row(real, real, bool)), "crossing": optional(row(real, real, real, bool))}
-        | {"ensemble": S1Ensemble | None, "check": ModelCheck | None},
-        build=_fit,
-        parts=_fit_parts,
-    ),
-    Kind(
-        "embedding",
-        Embedding,
-        {"graph": Graph, "theta": FLOATS, "kappa": FLOATS, "beta": real, "mu_hat": real}
-        | {"draws": optional(array(ndim=2)), "draw_kappa": optional(FLOATS), "beta_capped": bool},
-        build=Embedding,
-        parts=_embedding_parts,
-    ),
-    Kind(
-        "routing",
-        Routing,
-        {"pairs": array(np.int32, np.int64, ndim=2), "hops": FLOATS, "stretches": FLOATS},
-    ),
+    Kind("s1_ensemble", S1Ensemble, _ensemble, _ensemble_parts, _ENSEMBLE),
+    Kind("rewiring", Rewiring, _rewiring),
+    Kind("model_check", ModelCheck, forms=annotated(ModelCheck) | _CHECK),
+    Kind("beta_fit", BetaFit, _fit, _fit_parts, _FIT),
+    Kind("embedding", Embedding, Embedding, _embedding_parts, _EMBEDDING),
+    Kind("routing", Routing, forms=annotated(Routing) | {"pairs": Int32Rows | Int64Rows}),
 ]

@@ -2,25 +2,25 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from qnet._core.scalars import is_symbolic
 from qnet._core.types import Floats, Scalar
 from qnet.fock.families import Boson, Fermion, FlavoredOscillator, ModeFamily
 from qnet.fock.oscillator import FIRST_RUNGS, Oscillator
-from qnet.storage.kind import FLOATS, Fields, Form, Kind, Usage, each, optional, require, scalar
+from qnet.storage.expressions import storable
+from qnet.storage.forms import Formula, Number
+from qnet.storage.kind import Fields, Kind, Usage, require
 from qnet.storage.registry import own_class
 
 _MOST_EXACT = 1024  # values of a ladder without a formula; further up, ln φ is kept in floats
 _MOST_BITS = 10_000  # of such a value
-_COMMON: dict[str, Form] = {"name": str, "symmetric": bool}
 
 
-def _check_class(family: ModeFamily, usage: Usage) -> Fields:
+def _check_class(family: ModeFamily, usage: Usage) -> None:
     """Refuse a user's subclass, whose modes would come back as other modes, except in a history."""
     if type(family) is not own_class(family):
         advice = "a file cannot hold your subclass, so make it with qnet.Oscillator(name, ladder)"
@@ -30,7 +30,6 @@ def _check_class(family: ModeFamily, usage: Usage) -> Fields:
             f"the history will load with the same weights, but with another family than {family}: "
             + advice
         )
-    return {}
 
 
 def _is_listed(family: ModeFamily) -> bool:
@@ -38,7 +37,8 @@ def _is_listed(family: ModeFamily) -> bool:
 
 
 def _listed_parts(family: Oscillator, usage: Usage) -> Fields:
-    return _check_class(family, usage) | {"ladder": list(family._head)}
+    _check_class(family, usage)
+    return {"ladder": list(family._head)}
 
 
 def _first_values(family: ModeFamily, count: int) -> list[Scalar]:
@@ -57,8 +57,6 @@ def _first_values(family: ModeFamily, count: int) -> list[Scalar]:
 
 
 def _ladder_parts(family: ModeFamily, usage: Usage) -> Fields:
-    from qnet.storage.recorded import storable
-
     _check_class(family, usage)
     used, expression = max(usage.occupations[id(family)], default=0) + 1, storable(family._formula)
     logs = np.empty(0)
@@ -89,44 +87,26 @@ def _with_ladder(
     return family
 
 
-def _linear(
-    name: str, classes: tuple[type, ...], options: dict[str, Form], build: Callable[..., Any]
-) -> Kind:
-    fermionic = build is Fermion
-    return Kind(
-        name,
-        classes,
-        _COMMON | options,
-        build,
-        _check_class,
-        when=lambda family: family.is_linear and family.anticommuting == fermionic,
-        subclasses=True,
-    )
+def _linear(name: str, classes: tuple[type, ...], **forms: Any) -> Kind:
+    """Return the kind that stores the linear families of these classes as the first of them."""
+
+    def when(family: ModeFamily) -> bool:
+        return family.is_linear and family.anticommuting == (classes[0] is Fermion)
+
+    return _kind(name, classes, classes[0], _check_class, _COMMON | forms, when)
 
 
+_kind = partial(Kind, subclasses=True)
 _LINEAR = (Fermion, Boson, FlavoredOscillator, ModeFamily)
+_COMMON: Fields = {"name": str, "symmetric": bool}
+_LISTED = _COMMON | {"ladder": list[Number]}
+_CODED = _COMMON | {"levels": int | None, "values": list[Number], "expression": Formula | None}
+_CODED |= {"logs": Floats, "fingerprint": str}
 KINDS = [
-    _linear("fermion", _LINEAR, {}, Fermion),
-    _linear("boson", (Boson,), {"levels": int | None}, Boson),
-    _linear("flavored_oscillator", (FlavoredOscillator,), {"flavor": scalar}, FlavoredOscillator),
-    _linear("linear_family", _LINEAR[::-1], {"slope": scalar, "levels": int | None}, ModeFamily),
-    Kind(
-        "listed_oscillator",
-        Oscillator,
-        _COMMON | {"ladder": each(scalar)},
-        build=Oscillator,
-        parts=_listed_parts,
-        when=_is_listed,
-        subclasses=True,
-    ),
-    Kind(
-        "oscillator",
-        (Oscillator, *_LINEAR),
-        _COMMON
-        | {"levels": int | None, "values": each(scalar), "expression": optional(is_symbolic)}
-        | {"logs": FLOATS, "fingerprint": str},
-        build=_with_ladder,
-        parts=_ladder_parts,
-        subclasses=True,
-    ),
+    _linear("fermion", _LINEAR),
+    _linear("boson", (Boson,), levels=int | None),
+    _linear("flavored_oscillator", (FlavoredOscillator,), flavor=Number),
+    _linear("linear_family", _LINEAR[::-1], slope=Number, levels=int | None),
+    _kind("listed_oscillator", Oscillator, Oscillator, _listed_parts, _LISTED, _is_listed),
+    _kind("oscillator", (Oscillator, *_LINEAR), _with_ladder, _ladder_parts, _CODED),
 ]

@@ -3,20 +3,12 @@
 import numpy as np
 
 from qnet.graph.core import Graph
-from qnet.storage.kind import Fields, Kind, Usage, named
+from qnet.storage.kind import Fields, Kind, Usage
 
 
 def _parts(graph: Graph, _: Usage) -> Fields:
     return {"labels": None if graph.labels == range(graph.n) else list(graph.labels)}
 
 
-KINDS = [
-    Kind(
-        "graph",
-        Graph,
-        {"edges": np.ndarray, "n": int, "labels": list | None, "node_data": named(np.ndarray)},
-        build=Graph,
-        parts=_parts,
-        subclasses=True,
-    )
-]
+_FORMS = {"edges": np.ndarray, "n": int, "labels": list | None, "node_data": dict[str, np.ndarray]}
+KINDS = [Kind("graph", Graph, Graph, _parts, _FORMS, subclasses=True)]

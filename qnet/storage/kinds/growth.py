@@ -5,50 +5,32 @@ from typing import Any
 
 import numpy as np
 
+from qnet import growth
 from qnet._core.checks import check_count
 from qnet._core.types import Floats
 from qnet.fock.families import ModeFamily
+from qnet.growth import GrowthFit, GrowthModel, History
 from qnet.growth.custom_energy import CustomEnergy
 from qnet.growth.energies import EnergyDistribution
-from qnet.growth.fitting import GrowthFit
-from qnet.growth.history import Attachments, History, Stage
-from qnet.growth.models import GrowthModel
-from qnet.growth.networks import (
-    BoseEinsteinNetwork,
-    FermiDiracNetwork,
-    FlavorNetwork,
-    GeometricNetwork,
-)
+from qnet.growth.history import Attachments
 from qnet.growth.statistics.emergent import EnergyLaw, QuantumStatistics
 from qnet.growth.statistics.measured import MeasuredSlope, MeasuredStatistics, Profile
 from qnet.growth.symbolic_energy import SymbolicEnergy
-from qnet.storage.kind import (
-    FLOATS,
-    INTEGERS,
-    Fields,
-    Form,
-    Kind,
-    Usage,
-    array,
-    each,
-    named,
-    optional,
-    real,
-    require,
-    row,
-    scalar,
-)
+from qnet.storage.forms import Int32Rows, Number, annotated
+from qnet.storage.kind import Fields, Kind, Usage, require
 
-_LINK_ENERGY: dict[str, Form] = {"link_energy": str | CustomEnergy | SymbolicEnergy}
+_Rule = str | CustomEnergy | SymbolicEnergy
+_Stages = list[tuple[GrowthModel, int, int | None]]
 
 
-def _model(name: str, cls: type[GrowthModel], forms: dict[str, Form]) -> Kind:
-    def parts(model: GrowthModel, _: Usage) -> Fields:
-        rule: Any = model.link_energy
-        return {"link_energy": rule.name if rule.summed else rule}
+def _model_parts(model: GrowthModel, _: Usage) -> Fields:
+    rule: Any = model.link_energy
+    return {"link_energy": rule.name if rule.summed else rule}
 
-    forms = forms | {"beta": scalar, "energies": EnergyDistribution}
-    return Kind(name, cls, forms, cls, parts, subclasses=True)
+
+def _model(name: str, cls: type[GrowthModel], **forms: Any) -> Kind:
+    forms |= {"beta": Number, "energies": EnergyDistribution}
+    return Kind(name, cls, cls, _model_parts, forms, subclasses=True)
 
 
 def note_use(
@@ -60,22 +42,18 @@ def note_use(
     usage.histories[id(model.link_energy)].append(histories)
 
 
-def _note_history(usage: Usage, history: History) -> None:
-    note_use(usage, history.model, history.energies, [history])
-    if not (family := history.model.family).is_linear:
-        usage.occupations[id(family)].append(int(history.occupations.max()))
-    usage.histories[id(family)].append([history])
+def _note_history(history: History, usage: Usage) -> None:
+    for stage in [*(history._under(model, n) for model, n, _ in history._stages), history]:
+        note_use(usage, stage.model, stage.energies, [stage])
+        if not (family := stage.model.family).is_linear:
+            usage.occupations[id(family)].append(int(stage.occupations.max()))
+        usage.histories[id(family)].append([stage])
 
 
-def _history_parts(history: History, usage: Usage) -> Fields:
-    for model, n, _ in history._stages:
-        _note_history(usage, history._under(model, n))
-    _note_history(usage, history)
-    return {}
-
-
-def _history(model: GrowthModel, energies: Any, parents: Any, seed: Any, stages: Any) -> History:
-    earlier: list[Stage] = []
+def _history(
+    model: GrowthModel, energies: Floats, parents: np.ndarray, seed: int | None, stages: _Stages
+) -> History:
+    earlier: _Stages = []
     for start, n, start_seed in stages:
         require(start.dimension == model.dimension, "a stage has another dimension")
         least = earlier[-1][1] if earlier else model.dimension + 1
@@ -87,52 +65,24 @@ def _history(model: GrowthModel, energies: Any, parents: Any, seed: Any, stages:
     return history
 
 
-def _fit_parts(fit: GrowthFit, usage: Usage) -> Fields:
+def _note_fit(fit: GrowthFit, usage: Usage) -> None:
     note_use(usage, fit.model, np.empty(0), [])
-    return {}
 
 
+_PROFILE = annotated(Profile) | {"values": np.ndarray, "errors": np.ndarray}
+_ATTACHMENTS = annotated(Attachments) | {"faces": Int32Rows}
 KINDS = [
-    _model("growth_model", GrowthModel, {"family": ModeFamily, "dimension": int} | _LINK_ENERGY),
-    _model("geometric_network", GeometricNetwork, {"m": real} | _LINK_ENERGY),
-    _model("fermi_dirac_network", FermiDiracNetwork, _LINK_ENERGY),
-    _model("bose_einstein_network", BoseEinsteinNetwork, _LINK_ENERGY),
-    _model("flavor_network", FlavorNetwork, {"dimension": int, "flavor": scalar}),
-    Kind(
-        "history",
-        History,
-        {"model": GrowthModel, "energies": FLOATS, "parents": np.ndarray, "seed": int | None}
-        | {"stages": each(row(GrowthModel, int, int | None))},
-        build=_history,
-        parts=_history_parts,
-        subclasses=True,
-    ),
-    Kind(
-        "growth_fit",
-        GrowthFit,
-        {"beta": real, "flavor": optional(real), "intervals": named(row(real, real))}
-        | {"level": real, "log_likelihood": real, "model": GrowthModel, "fits": bool},
-        parts=_fit_parts,
-    ),
-    Kind(
-        "quantum_statistics",
-        QuantumStatistics,
-        {"model": GrowthModel, "tolerance": real},
-        build=QuantumStatistics,
-    ),
-    Kind("measured_statistics", MeasuredStatistics, {"history": History}),
-    Kind(
-        "attachments",
-        Attachments,
-        {"faces": array(np.int32, ndim=2), "probabilities": FLOATS},
-        build=Attachments,
-    ),
-    Kind("energy_law", EnergyLaw, {"energies": FLOATS, "probabilities": FLOATS}, build=EnergyLaw),
-    Kind(
-        "profile",
-        Profile,
-        {"energies": FLOATS, "values": np.ndarray, "errors": np.ndarray, "counts": INTEGERS},
-        build=Profile,
-    ),
-    Kind("measured_slope", MeasuredSlope, {"value": real, "error": real}, build=MeasuredSlope),
+    _model("growth_model", GrowthModel, family=ModeFamily, dimension=int, link_energy=_Rule),
+    _model("geometric_network", growth.GeometricNetwork, m=float, link_energy=_Rule),
+    _model("fermi_dirac_network", growth.FermiDiracNetwork, link_energy=_Rule),
+    _model("bose_einstein_network", growth.BoseEinsteinNetwork, link_energy=_Rule),
+    _model("flavor_network", growth.FlavorNetwork, dimension=int, flavor=Number),
+    Kind("history", History, _history, _note_history, subclasses=True),
+    Kind("growth_fit", GrowthFit, parts=_note_fit),
+    Kind("quantum_statistics", QuantumStatistics, QuantumStatistics),
+    Kind("measured_statistics", MeasuredStatistics),
+    Kind("attachments", Attachments, Attachments, forms=_ATTACHMENTS),
+    Kind("energy_law", EnergyLaw, EnergyLaw),
+    Kind("profile", Profile, Profile, forms=_PROFILE),
+    Kind("measured_slope", MeasuredSlope, MeasuredSlope),
 ]

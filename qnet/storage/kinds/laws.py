@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from qnet._core.types import Floats
 from qnet._numerics.distributions import SciPyLaw
 from qnet.growth.energies import NEW_STYLE, scipy_name
-from qnet.storage.kind import FLOATS, Fields, Kind, each, either, named, optional, real
+from qnet.storage.kind import Fields, Kind
 from qnet.storage.values import decode_value, encode_value
 
-_PARAMETER = optional(either(real, each(real)))
+_Parameter = float | list[float] | None
 _COMPARED = np.linspace(0, 1, 9)[1:-1]  # quantiles
 
 
@@ -26,7 +27,7 @@ def _by_name(law: SciPyLaw, *_: Any) -> Fields:
     return {"name": scipy_name(source), "args": args, "keywords": keywords}
 
 
-def _named(name: str, args: list[Any], keywords: dict[str, Any]) -> SciPyLaw:
+def _named(name: str, args: list[_Parameter], keywords: dict[str, _Parameter]) -> SciPyLaw:
     from scipy import stats
 
     family = getattr(stats, name, None)
@@ -59,7 +60,7 @@ def _table_parts(law: SciPyLaw, *_: Any) -> Fields:
     return arrays | {"shift": law._shift}
 
 
-def _table(values: Any, probabilities: Any, shift: float, digest: str) -> SciPyLaw:
+def _table(values: Floats, probabilities: Floats, shift: float, digest: str) -> SciPyLaw:
     from scipy import stats
 
     law = SciPyLaw("a distribution", stats.rv_discrete(values=(values, probabilities))(loc=shift))
@@ -67,22 +68,5 @@ def _table(values: Any, probabilities: Any, shift: float, digest: str) -> SciPyL
     return law
 
 
-_NAMED = Kind(
-    "scipy_law",
-    SciPyLaw,
-    {"name": str, "args": each(_PARAMETER), "keywords": named(_PARAMETER)},
-    build=_named,
-    parts=_by_name,
-    when=has_name,
-)
-KINDS = [
-    _NAMED,
-    Kind(
-        "scipy_table",
-        SciPyLaw,
-        {"values": FLOATS, "probabilities": FLOATS, "shift": real, "digest": str},
-        build=_table,
-        parts=_table_parts,
-        when=is_table,
-    ),
-]
+_NAMED = Kind("scipy_law", SciPyLaw, _named, _by_name, when=has_name)
+KINDS = [_NAMED, Kind("scipy_table", SciPyLaw, _table, _table_parts, when=is_table)]

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from qnet._core.scalars import as_scalar, is_symbolic
+from qnet._core.scalars import as_scalar
 from qnet.fock._algebra import functions, polynomials
 from qnet.fock._algebra.coverage import Domain
 from qnet.fock._algebra.factors import NO_LEVEL, Factor, span
@@ -11,21 +11,11 @@ from qnet.fock._algebra.keys import Families, ModeKey, families_of, merge_famili
 from qnet.fock.families import ModeFamily
 from qnet.fock.operators import Mode, Operator
 from qnet.quantum.degree import Degree
-from qnet.storage.kind import (
-    SCALARS,
-    Fields,
-    Kind,
-    Usage,
-    each,
-    optional,
-    packed,
-    require,
-    row,
-    unpacked,
-)
+from qnet.storage.forms import Formula, Numbers, packed, unpacked
+from qnet.storage.kind import Fields, Kind, Usage, require
 
-MODES = {"families": each(ModeFamily), "modes": each(row(ModeFamily, list))}
-_TERMS = row(each(each(int)), SCALARS)  # the factors of each term by number, and the coefficients
+MODES: Fields = {"families": list[ModeFamily], "modes": list[tuple[ModeFamily, list]]}  # type: ignore[type-arg]
+_Terms = tuple[list[list[int]], Numbers]  # the factors of each term by number, and the coefficients
 
 
 def mode_parts(families: Families, keys: Iterable[ModeKey]) -> Fields:
@@ -65,11 +55,8 @@ def _parts(operator: Operator, _: Usage) -> Fields:
     if operator._domain is not None:
         covered = operator._domain.covered
         domain = [[scope, numbered(sorted(modes), keys)] for scope, modes in covered.items()]
-    return mode_parts(operator._families, keys) | {
-        "factors": rows,
-        "parts": parts,
-        "domain": domain,
-    }
+    own = {"factors": rows, "parts": parts, "domain": domain}
+    return mode_parts(operator._families, keys) | own
 
 
 def _factor(keys: dict[int, ModeKey], numbers: list[int]) -> Factor:
@@ -101,23 +88,11 @@ def _operator(factors: list[list[int]], parts: list[Any], domain: Any, **modes: 
     return Operator._trusted(_parts=sums, _families=families, _domain=domain)
 
 
-KINDS = [
-    Kind(
-        "operator",
-        (Operator, Degree),
-        MODES
-        | {
-            "factors": each(each(int)),
-            "parts": each(row(each(row(is_symbolic, is_symbolic, _TERMS)), _TERMS)),
-            "domain": optional(each(row(tuple, each(int)))),
-        },
-        build=_operator,
-        parts=_parts,
-    ),
-    Kind(
-        "mode",
-        Mode,
-        {"family": ModeFamily, "labels": tuple},
-        build=lambda family, labels: Mode(family, *labels),
-    ),
-]
+def _mode(family: ModeFamily, labels: tuple) -> Mode:  # type: ignore[type-arg]
+    return Mode(family, *labels)
+
+
+_Parts = list[tuple[list[tuple[Formula, Formula, _Terms]], _Terms]]
+_Domain = list[tuple[tuple, list[int]]]  # type: ignore[type-arg]
+_FORMS = MODES | {"factors": list[list[int]], "parts": _Parts, "domain": _Domain | None}
+KINDS = [Kind("operator", (Operator, Degree), _operator, _parts, _FORMS), Kind("mode", Mode, _mode)]

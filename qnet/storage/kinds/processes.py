@@ -8,28 +8,13 @@ import numpy as np
 
 from qnet._core.scalars import as_scalar
 from qnet._core.types import Floats
-from qnet.fock.families import ModeFamily
 from qnet.fock.operators import Operator
-from qnet.fock.states import FockState
 from qnet.growth.energies import EnergyDistribution
+from qnet.quantum import LogPartition, Process, ProcessRun
 from qnet.quantum.processes.move import MAX_OLD_NODES, Move
-from qnet.quantum.processes.partition import LogPartition
-from qnet.quantum.processes.process import Process
-from qnet.quantum.processes.run import ProcessRun
 from qnet.quantum.processes.tracing import Node
-from qnet.storage.kind import (
-    FLOATS,
-    Fields,
-    Kind,
-    Usage,
-    array,
-    each,
-    packed,
-    real,
-    require,
-    scalar,
-    unpacked,
-)
+from qnet.storage.forms import Int32Rows, Int32s, Number, annotated, packed, unpacked
+from qnet.storage.kind import Fields, Kind, Usage, require
 from qnet.storage.kinds.energies import FUNCTION
 from qnet.storage.recorded import RecordedFunction, storable_formula
 
@@ -77,10 +62,9 @@ def _move(expression: Any, faces: Floats, values: Any, fingerprint: str, **field
     return move
 
 
-def _process_parts(process: Process, usage: Usage) -> Fields:
+def _note_process(process: Process, usage: Usage) -> None:
     for move in process.moves:
         usage.laws[id(move)] += [process.energies] * (process.energies is not None)
-    return {}
 
 
 def _run_parts(run: ProcessRun, usage: Usage) -> Fields:
@@ -105,36 +89,13 @@ def _run(process: Process, steps: Any, nodes: Any, start: int, **fields: Any) ->
     )
 
 
+_MOVE: Fields = {"name": str, "operator": Operator, "node_names": tuple[str, ...], "new_nodes": int}
+_RUN: Fields = {"process": Process, "energies": Floats, "ended": bool, "seed": int | None}
+_RUN |= {"start": int, "steps": Int32Rows, "nodes": Int32s}
 KINDS = [
-    Kind("placeholder", Node, {"position": int, "name": str}, build=Node),
-    Kind(
-        "move",
-        Move,
-        {"name": str, "operator": Operator, "node_names": each(str), "new_nodes": int}
-        | {"fingerprint": str}
-        | FUNCTION,
-        build=_move,
-        parts=_move_parts,
-    ),
-    Kind(
-        "process",
-        Process,
-        {"initial": FockState, "moves": each(Move), "links": ModeFamily, "beta": scalar}
-        | {"energies": EnergyDistribution | None, "n": int},
-        build=Process,
-        parts=_process_parts,
-    ),
-    Kind(
-        "process_run",
-        ProcessRun,
-        {"process": Process, "energies": FLOATS, "ended": bool, "seed": int | None, "start": int}
-        | {"steps": array(np.int32, ndim=2), "nodes": array(np.int32)},
-        build=_run,
-        parts=_run_parts,
-    ),
-    Kind(
-        "log_partition",
-        LogPartition,
-        {"value": real, "error": real, "population": int, "estimates": FLOATS},
-    ),
+    Kind("placeholder", Node, Node, forms={"position": int, "name": str}),
+    Kind("move", Move, _move, _move_parts, _MOVE | {"fingerprint": str} | FUNCTION),
+    Kind("process", Process, Process, _note_process, annotated(Process) | {"beta": Number}),
+    Kind("process_run", ProcessRun, _run, _run_parts, _RUN),
+    Kind("log_partition", LogPartition),
 ]

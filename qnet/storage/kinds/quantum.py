@@ -5,15 +5,11 @@ from typing import Any
 import numpy as np
 
 from qnet.fock.families import ModeFamily
-from qnet.growth.history import History
 from qnet.growth.models import GrowthModel
+from qnet.quantum import Evolution, GraphState, NetworkState, PathIntegral, SpinNetwork
 from qnet.quantum.encoding import NODES
-from qnet.quantum.evolution import Evolution
-from qnet.quantum.graph_state import GraphState
-from qnet.quantum.network_state import NetworkState
-from qnet.quantum.paths.integral import PathIntegral
-from qnet.quantum.spin_network import SpinNetwork
-from qnet.storage.kind import Fields, Kind, Usage, each, optional, real, scalar
+from qnet.storage.forms import Number, annotated
+from qnet.storage.kind import Fields, Kind, Usage
 from qnet.storage.kinds.growth import note_use
 from qnet.storage.kinds.states import STATE, read_state, state_parts
 
@@ -37,29 +33,13 @@ def _graph_state(links: ModeFamily, nodes: tuple[Any, ...], **fields: Any) -> Gr
     return GraphState._trusted(**state.__getstate__(), links=links, nodes=nodes)
 
 
+_NETWORK_STATE = {"model": GrowthModel, "n": int} | STATE
+_GRAPH_STATE = {"links": ModeFamily, "nodes": tuple} | STATE
+_EVOLUTION = annotated(Evolution) | {"node_energies": tuple[Number, ...] | None}
 KINDS = [
-    Kind(
-        "network_state",
-        NetworkState,
-        {"model": GrowthModel, "n": int} | STATE,
-        build=_network_state,
-        parts=_network_parts,
-    ),
-    Kind(
-        "graph_state",
-        GraphState,
-        {"links": ModeFamily, "nodes": tuple} | STATE,
-        build=_graph_state,
-        parts=state_parts,
-    ),
-    Kind(
-        "evolution",
-        Evolution,
-        {"model": GrowthModel, "measure": str, "node_energies": optional(each(scalar))},
-        build=Evolution,
-    ),
-    Kind(
-        "path_integral", PathIntegral, {"model": GrowthModel, "tolerance": real}, build=PathIntegral
-    ),
-    Kind("spin_network", SpinNetwork, {"history": History}, build=SpinNetwork),
+    Kind("network_state", NetworkState, _network_state, _network_parts, _NETWORK_STATE),
+    Kind("graph_state", GraphState, _graph_state, state_parts, _GRAPH_STATE),
+    Kind("evolution", Evolution, Evolution, forms=_EVOLUTION),
+    Kind("path_integral", PathIntegral, PathIntegral),
+    Kind("spin_network", SpinNetwork, SpinNetwork),
 ]

@@ -5,32 +5,21 @@ from typing import Any
 import numpy as np
 
 from qnet._core.scalars import as_scalar
+from qnet.fock import BoseGas, FermiGas, FockState, Subspace
 from qnet.fock._algebra.action import in_mode_order
 from qnet.fock._algebra.keys import Families
 from qnet.fock._matrices.table import MAX_OCCUPATION, Table, distinct_rows, in_table_order
-from qnet.fock.grand_canonical import BoseGas, FermiGas
-from qnet.fock.states import FockState
-from qnet.fock.subspace import Subspace
-from qnet.storage.kind import (
-    SCALARS,
-    Fields,
-    Kind,
-    Usage,
-    array,
-    packed,
-    require,
-    row,
-    scalar,
-    unpacked,
-)
+from qnet.storage.forms import Int32s, Int64s, Number, Numbers, packed, unpacked
+from qnet.storage.kind import Fields, Kind, Usage, require
 from qnet.storage.kinds.operators import MODES, mode_parts, read_modes
 
 # Basis state k has counts[j] particles in modes[occupied[j]], for starts[k] ≤ j < starts[k + 1].
-_TABLE = MODES | {"starts": array(np.int64), "occupied": array(np.int32), "counts": array(np.int32)}
-STATE = _TABLE | {"amplitudes": SCALARS, "from_vector": bool}
+_TABLE = MODES | {"starts": Int64s, "occupied": Int32s, "counts": Int32s}
+STATE = _TABLE | {"amplitudes": Numbers, "from_vector": bool}
 
 
-def _table_parts(table: Table, families: Families, usage: Usage) -> Fields:
+def _table_parts(item: FockState | Subspace, usage: Usage) -> Fields:
+    table, families = item._table, item._families
     for family in {id(key.family): key.family for key in table.keys}.values():
         own = np.array([key.family.name == family.name for key in table.keys])[table.modes]
         for copy in family, families.get(family.name):
@@ -58,7 +47,7 @@ def state_parts(state: FockState, usage: Usage) -> Fields:
     """Return the fields of `STATE`."""
     amplitudes = state._listed[1] if state._listed else packed(list(state._amplitudes.values()))
     own = {"amplitudes": amplitudes, "from_vector": bool(state._listed)}
-    return _table_parts(state._table, state._families, usage) | own
+    return _table_parts(state, usage) | own
 
 
 def read_state(amplitudes: Any, from_vector: bool, **fields: Any) -> FockState:
@@ -82,17 +71,11 @@ def _subspace(**fields: Any) -> Subspace:
     return subspace
 
 
-_GAS = {"levels": SCALARS, "degeneracies": SCALARS, "beta": scalar, "chemical_potential": scalar}
-_GAS |= {"anchor": row(scalar, scalar)}
+_GAS: Fields = {"levels": Numbers, "degeneracies": Numbers, "beta": Number}
+_GAS |= {"chemical_potential": Number, "anchor": tuple[Number, Number]}
 KINDS = [
-    Kind("fock_state", FockState, STATE, build=read_state, parts=state_parts),
-    Kind(
-        "subspace",
-        Subspace,
-        _TABLE,
-        build=_subspace,
-        parts=lambda space, usage: _table_parts(space._table, space._families, usage),
-    ),
-    Kind("fermi_gas", FermiGas, _GAS),
-    Kind("bose_gas", BoseGas, _GAS),
+    Kind("fock_state", FockState, read_state, state_parts, STATE),
+    Kind("subspace", Subspace, _subspace, _table_parts, _TABLE),
+    Kind("fermi_gas", FermiGas, forms=_GAS),
+    Kind("bose_gas", BoseGas, forms=_GAS),
 ]
