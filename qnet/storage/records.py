@@ -9,7 +9,7 @@ import numpy as np
 from qnet._core.value import frozen
 from qnet.storage.kind import Usage, require
 from qnet.storage.registry import kind_named, kind_of, own_class
-from qnet.storage.values import decode_value, encode_value
+from qnet.storage.values import BUILDERS, decode_value, encode_value
 
 Record = dict[str, Any]
 
@@ -57,13 +57,14 @@ def from_records(records: list[Record], arrays: Mapping[str, Any]) -> Any:
             read[name] = frozen(np.asarray(stored, order="C"))
         return read[name]
 
-    references: dict[str, Any] = {
+    builders: dict[str, Any] = {
+        **BUILDERS,
         "record": built.__getitem__,
         "array": array,
         "objects": lambda pair: np.fromiter(pair[1], object).reshape(pair[0]),
     }
     for index, record in enumerate(records):
         kind = kind_named(record["kind"])
-        fields = {name: decode_value(data, references) for name, data in record["fields"].items()}
+        fields = {name: decode_value(data, builders) for name, data in record["fields"].items()}
         built[index] = kind.rebuild(fields)
     return built[len(records) - 1]

@@ -1,8 +1,8 @@
 """Labels, exact numbers and containers as JSON, in a form that is data and never code."""
 
-import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,19 @@ import numpy as np
 from qnet._core.scalars import is_symbolic
 from qnet.storage.expressions import LONGEST_DECIMAL, decode_expression, encode_expression
 
-_CONTAINERS = {"tuple": tuple, "frozenset": frozenset, "set": set}
-_BUILDERS: dict[str, Callable[[Any], Any]] = {
-    "float": float,
-    "integer": lambda digits: int(digits, 16),
-    "complex": lambda pair: complex(*pair),
-    "fraction": lambda pair: Fraction(*pair),
-    "bytes": bytes.fromhex,
-    "dict": dict,
-    **_CONTAINERS,
+# For each tag: a class that JSON lacks, what is stored of it, and how that is built again.
+_TAGS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "tuple": (tuple, list, tuple),
+    "frozenset": (frozenset, list, frozenset),
+    "set": (set, list, set),
+    "dict": (dict, lambda mapping: list(map(list, mapping.items())), dict),
+    "integer": (int, hex, lambda digits: int(digits, 16)),
+    "float": (float, str, float),
+    "complex": (complex, lambda z: [z.real, z.imag], lambda pair: complex(*pair)),
+    "fraction": (Fraction, lambda x: list(x.as_integer_ratio()), lambda pair: Fraction(*pair)),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
 }
+BUILDERS = {tag: build for tag, (_, _, build) in _TAGS.items()}
 
 
 def _is_json(values: list[Any]) -> bool:
@@ -33,49 +36,32 @@ def encode_value(value: Any, refer: Callable[[Any], Any] = lambda _: None) -> An
 
     `refer` gives the data for an array or an object that it stores elsewhere, and else None.
     """
-
-    def encode(value: Any) -> Any:
-        if value is None or isinstance(value, str):
-            return value
-        if isinstance(value, int):
-            return value if abs(value) < LONGEST_DECIMAL else {"integer": hex(value)}
-        if isinstance(value, float):
-            return value if math.isfinite(value) else {"float": str(value)}
-        if isinstance(value, list):
-            return value if _is_json(value) else list(map(encode, value))
-        if (reference := refer(value)) is not None:
-            return reference
-        # A date or a long double has no equal among Python's numbers.
-        if isinstance(value, np.generic | np.ndarray) and value.dtype.char not in "mMgG":
-            return encode(value.tolist())
-        for tag, container in _CONTAINERS.items():
-            if isinstance(value, container):
-                return {tag: encode(list(value))}
-        if isinstance(value, dict):
-            return {"dict": [encode(list(pair)) for pair in value.items()]}
-        if isinstance(value, complex):
-            return {"complex": encode([value.real, value.imag])}
-        if isinstance(value, Fraction):
-            return {"fraction": encode(list(value.as_integer_ratio()))}
-        if isinstance(value, bytes):
-            return {"bytes": value.hex()}
-        if is_symbolic(value):
-            return {"sympy": encode_expression(value)}
-        raise TypeError(f"cannot save {value!r:.60}: use text, numbers or tuples of them")
-
-    return encode(value)
+    if value is None or isinstance(value, str) or (isinstance(value, float) and isfinite(value)):
+        return value
+    if isinstance(value, int) and abs(value) < LONGEST_DECIMAL:
+        return value
+    if isinstance(value, list):
+        return value if _is_json(value) else [encode_value(item, refer) for item in value]
+    if (reference := refer(value)) is not None:
+        return reference
+    # A date or a long double has no equal among Python's numbers.
+    if isinstance(value, np.generic | np.ndarray) and value.dtype.char not in "mMgG":
+        return encode_value(value.tolist(), refer)
+    for tag, (kind, content, _) in _TAGS.items():
+        if isinstance(value, kind):
+            return {tag: encode_value(content(value), refer)}
+    if is_symbolic(value):
+        return {"sympy": encode_expression(value)}
+    raise TypeError(f"cannot save {value!r:.60}: use text, numbers or tuples of them")
 
 
-def decode_value(data: Any, references: Mapping[str, Callable[[Any], Any]] | None = None) -> Any:
-    """Invert `encode_value`. `references` has a function for each tag that `refer` used."""
-    builders = _BUILDERS | dict(references or {})
-
-    def decode(data: Any) -> Any:
-        if isinstance(data, list):
-            return list(map(decode, data)) if set(map(type, data)) & {list, dict} else data
-        if not isinstance(data, dict):
-            return data
-        [(tag, content)] = data.items()
-        return decode_expression(content) if tag == "sympy" else builders[tag](decode(content))
-
-    return decode(data)
+def decode_value(data: Any, builders: Mapping[str, Callable[[Any], Any]] = BUILDERS) -> Any:
+    """Invert `encode_value`. `builders` needs a function for each tag that `refer` used, too."""
+    if isinstance(data, list) and set(map(type, data)) & {list, dict}:
+        return [decode_value(item, builders) for item in data]
+    if not isinstance(data, dict):
+        return data
+    [(tag, content)] = data.items()
+    if tag == "sympy":
+        return decode_expression(content)
+    return builders[tag](decode_value(content, builders))
