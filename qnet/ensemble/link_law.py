@@ -29,6 +29,11 @@ def level_gaps(beta: float, log_lengths: Floats, log_scales: Floats | float) -> 
     return (min(1.0, beta) * log_lengths if beta else np.zeros_like(log_lengths)) - log_scales
 
 
+def unit_reach(beta: float, n: float, log_mu: float) -> float:
+    """Return the reach of a pair with κκ′ = 1."""
+    return log_mu - min(1.0, beta) * math.log(n / 2)
+
+
 def reduced_energies(beta: float, gaps: Floats) -> Floats:
     """Return z. At β = ∞ only the levels strictly below μ are filled."""
     if beta == math.inf:

@@ -14,12 +14,10 @@ from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, RandomSource
 from qnet._numerics.distributions import SciPyDistribution
 from qnet.ensemble import parameters
-from qnet.ensemble._solvers import solver_for
 from qnet.ensemble._solvers.pairs import PlacedPairs
 from qnet.ensemble.circle import check_angles
 from qnet.ensemble.coordinates import NodeValues
 from qnet.ensemble.hidden import Given, check_hidden_degrees
-from qnet.ensemble.likelihood import log_likelihood, node_positions
 from qnet.ensemble.link_law import level_gaps, occupations
 from qnet.ensemble.thermodynamics import LinkGas
 from qnet.fock.families import Fermion
@@ -157,8 +155,9 @@ class S1Ensemble(LinkGas):
         if mean_degree is not None:
             raise ValueError("give mean_degree or mu_hat, not both")
         mu_hat = check_real("mu_hat", mu_hat, above=0)
-        solver = solver_for(nodes.n, check_beta(beta), math.nan, nodes._hidden, angles, mu_hat)
-        mean_degree = 2 * solver.totals.links() / nodes.n
+        # The totals at a given μ̂ do not depend on the mean degree.
+        state = {"beta": check_beta(beta), "mean_degree": math.nan, "_mu_hat": mu_hat}
+        mean_degree = 2 * cls._trusted(**vars(nodes), **state).expected_links() / nodes.n
         parameters.check_mean_degree(mean_degree, nodes.n, "the mean degree that mu_hat gives")
         nodes._set_state(beta, mean_degree)._set(_mu_hat=mu_hat)
         return nodes
@@ -423,7 +422,8 @@ class S1Ensemble(LinkGas):
         if graph.n != self.n:
             raise ValueError(f"graph must have n = {self.n} nodes, not {graph.n}")
         # Nodes that draw their κ are all alike, and so need no matching.
-        positions = np.arange(self.n) if self.kappa is None else node_positions(graph, self.labels)
+        alike = self.kappa is None
+        positions = np.arange(self.n) if alike else parameters.node_positions(graph, self.labels)
 
         def recorded(name: str) -> Any:
             if name not in graph.node_data:
@@ -434,7 +434,7 @@ class S1Ensemble(LinkGas):
             kappa = check_hidden_degrees("kappa", recorded("kappa"))
         theta = check_angles("theta", recorded("theta")) if self.theta is None else self.theta
         pairs = PlacedPairs(self.beta, np.broadcast_to(kappa, self.n), theta)
-        return log_likelihood(pairs, self._solver.log_mu, positions[graph.edges])
+        return pairs.log_likelihood(self._solver.log_mu, positions[graph.edges])
 
     def link_modes(self, family: Fermion | None = None) -> list["Operator"]:
         """Return the annihilators c(i, j), i < j, of the links of at most 100 nodes.

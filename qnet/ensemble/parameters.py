@@ -1,4 +1,4 @@
-"""Checks that turn the arguments of `S1Ensemble` into its fields."""
+"""Checks that turn the arguments of `S1Ensemble` into its fields, or into arrays."""
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from qnet._core.checks import check_count, check_real, check_vector
 from qnet._core.labels import in_node_order, keys_of
-from qnet._core.types import Floats
+from qnet._core.types import Floats, Integers
 from qnet.ensemble.circle import check_angles
 from qnet.ensemble.distributions import Distribution
 from qnet.ensemble.hidden import Atoms, HiddenDegrees, PowerLaw, check_hidden_degrees
@@ -89,6 +89,23 @@ def given_nodes(
     if theta is not None:
         theta = check_angles("theta", _by_label("theta", theta, labels, names), length=n)
     return degrees, theta, None if names == range(n) else tuple(names)
+
+
+def node_positions(graph: Graph, labels: Sequence[Hashable] | None) -> Integers:
+    """Return the ensemble's index of each node of `graph`.
+
+    Nodes are matched by label, and by position only where one side has no labels to match.
+    """
+    names = range(graph.n) if labels is None else labels
+    if graph.labels == names:
+        return np.arange(graph.n)
+    if labels is None or graph.labels == range(graph.n):
+        # Labels such as "1" and 1 are too alike to be passed over, unless their order agrees.
+        theirs, ours = list(map(str, graph.labels)), list(map(str, names))
+        if theirs == ours or set(theirs) != set(ours):
+            return np.arange(graph.n)
+    positions = dict(zip(names, range(graph.n), strict=True))
+    return np.array(in_node_order("the ensemble, for the graph's labels,", positions, graph.labels))
 
 
 def hidden_array(name: str, values: ArrayLike) -> Floats:

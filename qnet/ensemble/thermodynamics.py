@@ -1,6 +1,7 @@
 """The thermodynamic functions of `S1Ensemble`."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -29,9 +30,8 @@ class LinkGas(Value):
 
     @cached_property
     def _solver(self) -> Solver:
-        return solver_for(
-            self.n, self.beta, self.mean_degree, self._hidden, self.theta, self._mu_hat
-        )
+        solver = solver_for(self.n, self.beta, self.mean_degree, self._hidden, self.theta)
+        return replace(solver, given_log_mu=math.log(self._mu_hat)) if self._mu_hat else solver
 
     @property
     def mu_hat(self) -> float:

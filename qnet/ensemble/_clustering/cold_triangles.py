@@ -10,33 +10,37 @@ from functools import lru_cache
 
 import numpy as np
 
-from qnet._core.progress import chunks
+from qnet._core.progress import each
 from qnet._core.types import Floats, Integers
 from qnet._numerics.compile import inline, kernel
 from qnet._numerics.quadrature import unit_rule
+from qnet.ensemble._clustering.triangles import Wedges
 from qnet.ensemble.link_law import FROZEN_BETA, line_integral, mean_probabilities, occupations
 
 _EDGE, _STEP = 30.0, 0.1  # Of the table of Φ/x², in the reduced energy.
 _STRETCH = 7.0  # The logistic noise z of a range is integrated in t = tanh(z / _STRETCH).
 _LN_TWO = 0.7  # Rounded up. Two links together span at most twice the longer.
 
-# β; the ratios x/r between which Φ is tabulated; and the slope and offset of Φ beyond them.
-Shape = tuple[float, float, float, float, float]
+# β; the ratios x/r between which Φ is tabulated; the slope and offset of Φ beyond; and the table.
+Phi = tuple[float, float, float, float, float, Floats]
+# For each pair of nodes: the reach, the mean probability, and the ranges with their chances.
+Links = tuple[Floats, Floats, Floats, Floats]
 
 
 @lru_cache(maxsize=4)
-def _table(beta: float) -> Floats:
-    """Return rows of Φ/x² and its change over one step, for cubic Hermite interpolation."""
-    reduced = np.arange(-_EDGE, _EDGE + 2 * _STEP, _STEP)
+def _phi(beta: float) -> Phi:
+    """The table has rows of Φ/x² and its change over one step, for cubic Hermite interpolation."""
+    reduced, ratio = np.arange(-_EDGE, _EDGE + 2 * _STEP, _STEP), math.exp(_EDGE / beta)
     once = mean_probabilities(beta, -reduced / beta)
     twice = once - mean_probabilities(beta / 2, -2 * reduced / beta) / 2
-    return np.column_stack([twice, (once - 2 * twice) * (_STEP / beta)])
+    table = np.column_stack([twice, (once - 2 * twice) * (_STEP / beta)])
+    return beta, 1 / ratio, ratio, line_integral(beta), line_integral(beta / 2) / 2, table
 
 
 @inline
-def _twice_integrated(x: float, scale: float, mean: float, shape: Shape, table: Floats) -> float:
+def _twice_integrated(x: float, scale: float, mean: float, phi: Phi) -> float:
     """Return Φ(x) for x up to 2, for a link with range `scale` and mean probability `mean`."""
-    beta, low, high, slope, offset = shape
+    beta, low, high, slope, offset, table = phi
     wrapped = 2 * max(x - 1, 0) * mean
     x = min(x, 2 - x)
     if x <= low * scale:
@@ -52,70 +56,42 @@ def _twice_integrated(x: float, scale: float, mean: float, shape: Shape, table: 
 
 
 @inline
-def _closed(
-    first: float, second: float, scale: float, mean: float, shape: Shape, table: Floats
-) -> float:
-    """Return the chance of a triangle, given two ranges."""
-    short, long = min(first, second), max(first, second)
-    widened = max(short, 1e-5 * long)  # The difference below is linear here, and would cancel.
-    outer = _twice_integrated(long + widened, scale, mean, shape, table)
-    inner = _twice_integrated(long - widened, scale, mean, shape, table)
-    return (outer - inner) / 2 * (short / widened)
-
-
-@inline
-def _add_to_row(
-    total: Floats, weights: Floats, pair_weights: Floats, row: int, j: int, k: int, chance: float
-) -> None:
-    """Count the triangle for the node in `row`, whose neighbours are j and k."""
-    if row >= 0:
-        chance *= pair_weights[j, k] * (1 if j == k else 2)
-        for s in range(len(total)):
-            total[s, row] += chance * weights[s, row, j] * weights[s, row, k]
+def _triangle(i: int, j: int, k: int, links: Links, phi: Phi, depth: float) -> float:
+    """Return T for sorted nodes, so that jk is the strongest link, to about e^(−depth)."""
+    reaches, means, ranges, chances = links
+    if reaches[j, k] > min(reaches[i, k] + _LN_TWO, 0) + depth / (phi[0] - 1):
+        return float(means[i, j] * means[i, k])  # The third link is certain.
+    by_mean = min(reaches[i, k], 0) - reaches[i, j] > depth / 4  # As a far weaker link acts.
+    scale, mean, total = math.exp(reaches[j, k]), means[j, k], 0.0
+    for g in range(1 if by_mean else ranges.shape[2]):
+        first, chance = (means[i, j], 1.0) if by_mean else (ranges[i, j, g], chances[i, j, g])
+        for h in range(ranges.shape[2]):
+            short, long = min(first, ranges[i, k, h]), max(first, ranges[i, k, h])
+            widened = max(short, 1e-5 * long)  # The difference is linear here, and would cancel.
+            outer = _twice_integrated(long + widened, scale, mean, phi)
+            inner = _twice_integrated(long - widened, scale, mean, phi)
+            total += chance * chances[i, k, h] * ((outer - inner) / 2 * (short / widened))
+    return total
 
 
 @kernel
 def _add_triples(
-    i: int,
-    reaches: Floats,
-    means: Floats,
-    ranges: Floats,
-    chances: Floats,
-    shape: Shape,
-    table: Floats,
-    depth: float,
-    row_of: Integers,
-    weights: Floats,
-    pair_weights: Floats,
-    total: Floats,
+    i: int, links: Links, phi: Phi, depth: float, row_of: Integers, wedges: Wedges, total: Floats
 ) -> None:
-    """Add the triples i ≤ j ≤ k. The nodes are sorted, so jk is the strongest link.
-
-    Terms smaller than about e^(−depth) are dropped. `row_of` is −1 for a node that is not wanted.
-    """
-    beta = shape[0]
-    for j in range(i, len(reaches)):
-        for k in range(j, len(reaches)):
+    """Count each triple i ≤ j ≤ k for each of its nodes. `row_of` is −1 for one not wanted."""
+    _, weights, pair_weights = wedges
+    for j in range(i, len(row_of)):
+        for k in range(j, len(row_of)):
             if row_of[i] < 0 and row_of[j] < 0 and row_of[k] < 0:
                 continue
-            scale, mean = math.exp(reaches[j, k]), means[j, k]
-            chance = 0.0
-            if reaches[j, k] > min(reaches[i, k] + _LN_TWO, 0) + depth / (beta - 1):
-                chance = means[i, j] * means[i, k]  # The third link is certain.
-            elif min(reaches[i, k], 0) - reaches[i, j] > depth / 4:  # The first acts by its mean.
-                for h in range(ranges.shape[2]):
-                    area = _closed(means[i, j], ranges[i, k, h], scale, mean, shape, table)
-                    chance += chances[i, k, h] * area
-            else:
-                for g in range(ranges.shape[2]):
-                    for h in range(ranges.shape[2]):
-                        area = _closed(ranges[i, j, g], ranges[i, k, h], scale, mean, shape, table)
-                        chance += chances[i, j, g] * chances[i, k, h] * area
-            _add_to_row(total, weights, pair_weights, row_of[i], j, k, chance)
-            if j > i:
-                _add_to_row(total, weights, pair_weights, row_of[j], i, k, chance)
-            if k > j:
-                _add_to_row(total, weights, pair_weights, row_of[k], i, j, chance)
+            chance = _triangle(i, j, k, links, phi, depth)
+            # A node that stands twice in the triple is counted once.
+            second, third = row_of[j] if j > i else -1, row_of[k] if k > j else -1
+            for row, a, b in ((row_of[i], j, k), (second, i, k), (third, i, j)):
+                if row >= 0:
+                    share = chance * (pair_weights[a, b] * (1 if a == b else 2))
+                    for s in range(len(total)):
+                        total[s, row] += share * weights[s, row, a] * weights[s, row, b]
 
 
 def _range_rule(beta: float, reaches: Floats, means: Floats, order: int) -> tuple[Floats, Floats]:
@@ -137,25 +113,13 @@ def _range_rule(beta: float, reaches: Floats, means: Floats, order: int) -> tupl
 
 
 def cold_triangle_sums(
-    beta: float,
-    reaches: Floats,
-    means: Floats,
-    rows: Integers,
-    weights: Floats,
-    pair_weights: Floats,
-    stage: int,
+    beta: float, reaches: Floats, means: Floats, wedges: Wedges, stage: int
 ) -> Floats:
     """Return what `triangle_sums` does, for nodes sorted by κ with mean link probabilities."""
-    beta = min(beta, FROZEN_BETA)
-    ranges, chances = _range_rule(beta, reaches, means, 8 + stage * max(2, 3 * stage - 7))
-    ratio = math.exp(_EDGE / beta)
-    shape = beta, 1 / ratio, ratio, line_integral(beta), line_integral(beta / 2) / 2
-    row_of = np.full(len(reaches), -1)
-    row_of[rows] = np.arange(len(rows))
-    total = np.zeros(weights.shape[:2])
-    links = reaches, means, ranges, chances, shape, _table(beta), 10.0 + 2 * stage
-    step = 1 if len(reaches) > 32 else len(reaches)
-    for start, stop in chunks("triangles", len(reaches), step, "node"):
-        for i in range(start, stop):
-            _add_triples(i, *links, row_of, weights, pair_weights, total)
+    beta, count = min(beta, FROZEN_BETA), len(reaches)
+    links = reaches, means, *_range_rule(beta, reaches, means, 8 + stage * max(2, 3 * stage - 7))
+    row_of, total = np.full(count, -1), np.zeros(wedges.weights.shape[:2])
+    row_of[wedges.rows] = np.arange(len(wedges.rows))
+    for i in each("triangles", range(count), 1 if count > 32 else count):
+        _add_triples(i, links, _phi(beta), 10.0 + 2 * stage, row_of, wedges, total)
     return total

@@ -9,6 +9,9 @@ from qnet._numerics.quadrature import unit_rule
 _ORDER = 12
 _PAIRS_AT_ONCE = 2**19
 
+# For each node: c given that it has two links or more, and the probability that it has.
+Clustering = tuple[Floats, Floats]
+
 
 def wedge_rule(chances: Floats, counts: Floats | float, order: int) -> tuple[Floats, Floats]:
     """Return points s and weights, in a column for each row of link probabilities.
@@ -24,12 +27,12 @@ def wedge_rule(chances: Floats, counts: Floats | float, order: int) -> tuple[Flo
     return points, weights[:, None] * span * points * np.exp(logs)
 
 
-def given_two_links(closed: Floats, linked: Floats) -> tuple[Floats, Floats]:
+def given_two_links(closed: Floats, linked: Floats) -> Clustering:
     """Return both numbers, from the mean clustering with nodes of fewer links counted as 0."""
     return np.divide(closed, linked, out=np.zeros_like(closed), where=linked > 0), linked
 
 
-def placed_clustering(matrix: Floats) -> tuple[Floats, Floats]:
+def placed_clustering(matrix: Floats) -> Clustering:
     """Return both numbers for every node, from a matrix of link probabilities that it may edit."""
     from scipy.linalg.blas import dtrmm
 

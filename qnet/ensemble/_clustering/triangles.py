@@ -11,6 +11,7 @@ are matrix products. A steep p would need many points; `cold_triangles` takes ov
 
 import math
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,14 @@ _BLOCK = 2**18  # Numbers in the arrays of one block.
 
 # The weights of values of b; p(b); and for each term, the weighted p(a) and p(c).
 Terms = tuple[Floats, Floats, Floats, Floats]
+
+
+class Wedges(NamedTuple):
+    """The weights of the neighbours j and k of the node `rows[r]`, in several sums s."""
+
+    rows: Integers
+    weights: Floats  # By s, r, and j or k.
+    pair_weights: Floats  # By j and k.
 
 
 def _log_rule(low: float, high: float, width: float, order: int) -> Rule:
@@ -49,15 +58,9 @@ def _moments(
     """
     slope, sharpness = min(1.0, beta), max(1.0, beta)
     low = _shortest(beta, -highest, 1.5 * depth, 1)
-    fractions, weights = (
-        np.concatenate(parts)
-        for parts in zip(
-            _log_rule(low - 3, -3, 4 / sharpness, 10),
-            panel_rule(np.exp(np.linspace(-3, 0, 5)), 10),
-            strict=True,
-        )
-    )
-    shares = lagrange_basis(fractions, order) * weights[:, None]
+    near_one = panel_rule(np.exp(np.linspace(-3, 0, 5)), 10)
+    fractions, weights = np.hstack([_log_rule(low - 3, -3, 4 / sharpness, 10), near_one])
+    shares: Floats = lagrange_basis(fractions, order) * weights[:, None]
     drops = slope * np.log(fractions)
 
     def direct(gaps: Floats) -> Floats:
@@ -86,8 +89,8 @@ def _terms(beta: float, reaches: Floats, stage: int, size: int) -> Iterator[Term
     near = _log_rule(_shortest(beta, reaches.min(), depth, 3) + half, half, width, order)
     middle = panel_rule(np.array([1 / 2, 2 / 3]), order)
     rests, rest_weights = _log_rule(-depth / 2 - 2, math.log(1 / 3), width, order)
-    far, far_weights = np.append(middle[0], 1 - rests), np.append(middle[1], rest_weights)
-    lengths, weights = np.append(near[0], far), np.append(near[1], far_weights)
+    far, far_weights = np.hstack([middle, (1 - rests, rest_weights)])
+    lengths, weights = np.hstack([near, (far, far_weights)])
     spans = np.minimum(lengths, 1 - lengths)
     fractions, shares = unit_rule(terms)
 
@@ -97,20 +100,13 @@ def _terms(beta: float, reaches: Floats, stage: int, size: int) -> Iterator[Term
     def link(points: Floats) -> Floats:
         return occupations(beta, gaps(points))
 
-    extremes = gaps(spans[[spans.argmin(), spans.argmax()]])
-    moments = _moments(
-        beta, extremes.min(), extremes.max(), spans.size * reaches.size, terms, depth
-    )
+    ends = gaps(spans[[spans.argmin(), spans.argmax()]])
+    moments = _moments(beta, ends.min(), ends.max(), spans.size * reaches.size, terms, depth)
     step = max(1, _BLOCK // (size * terms))
     for start, stop in chunks("triangles", len(lengths), step, "point"):
         b, span = lengths[start:stop], spans[start:stop]
-        short = moments(gaps(span)).swapaxes(1, 2)
-        yield (
-            weights[start:stop] * span,
-            link(b),
-            short,
-            link(b[:, None] + span[:, None] * fractions),
-        )
+        short, c = moments(gaps(span)).swapaxes(1, 2), b[:, None] + span[:, None] * fractions
+        yield weights[start:stop] * span, link(b), short, link(c)
     # The triangles that go round the circle, with a + b + c = 2.
     for start in range(0, len(far), step):
         b = far[start : start + step]
@@ -120,14 +116,12 @@ def _terms(beta: float, reaches: Floats, stage: int, size: int) -> Iterator[Term
         yield far_weights[start : start + step] * span, link(b), short, link(2 - b[:, None] - a)
 
 
-def triangle_sums(
-    beta: float, reaches: Floats, rows: Integers, weights: Floats, pair_weights: Floats, stage: int
-) -> Floats:
+def triangle_sums(beta: float, reaches: Floats, wedges: Wedges, stage: int) -> Floats:
     """Return Σ_jk weights[s, r, j] weights[s, r, k] pair_weights[j, k] T(rows[r], j, k).
 
     `reaches` is the symmetric matrix of the nodes' reaches. Accuracy rises with `stage`.
     """
-    count = len(reaches)
+    count, (rows, weights, pair_weights) = len(reaches), wedges
     upper = np.triu_indices(count)
     index = np.empty((count, count), dtype=np.intp)
     index[upper] = index.T[upper] = np.arange(len(upper[0]))

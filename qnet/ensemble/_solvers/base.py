@@ -2,22 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
 
 from qnet._core.scalars import checked_exp
 from qnet._core.types import Floats
+from qnet.ensemble._solvers.levels import Levels, PerLink
 from qnet.ensemble.hidden import HiddenDegrees
-
-
-class Totals(Protocol):
-    """The sums over pairs that `Levels` defines. At n = ∞ they are per link."""
-
-    def links(self) -> float: ...
-    def link_variance(self) -> float: ...
-    def pressure(self) -> float: ...
-    def energy(self) -> float: ...
-    def entropy(self) -> float: ...
-    def heat_capacity(self) -> float: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +27,7 @@ class Solver(ABC):
 
     @property
     @abstractmethod
-    def totals(self) -> Totals:
+    def totals(self) -> Levels | PerLink:
         """The thermodynamics at that μ̂."""
 
     @property

@@ -9,7 +9,6 @@ and the relative variance of the total is below 1/(effort · links). The seed is
 import math
 from itertools import combinations_with_replacement
 from math import tau
-from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +32,11 @@ _BATCH = 256
 _LOG_ZERO = -750.0  # Below the logarithm of any float.
 MAX_LINKS = 10**10
 
+Way = tuple[Integers, Integers, int]  # Each walker's first target and count, and the direction.
+# β, ln μ̂, the radius, the targets' largest ln κ, the nodes that a walker stands for, the effort,
+# and the ln x of the first row, which is ∞ unless the rows are by length.
+Law = tuple[float, float, float, float, float, float, float]
+
 _separation = inline(separation, nan_free=True)
 
 
@@ -46,34 +50,23 @@ def _rough_exp(x: float) -> float:
 
 @kernel
 def _walk(
-    walkers: Floats,
-    targets: Floats,
-    starts: Integers,
-    counts: Integers,
-    direction: int,
-    law: tuple[float, float, float, float, float, float],
-    effort: float,
-    weight: float,
-    by_length: bool,
-    stream: Stream,
-    table: Floats,
+    walkers: Floats, targets: Floats, way: Way, law: Law, stream: Stream, table: Floats
 ) -> None:
     """Add pairs to `table`, whose rows hold their number and their sums of ln x and ln κκ′.
 
-    Nodes are rows (θ, ln κ). Without effort, blocks double. The last row is for x = 0. With
-    `by_length`, rows are by ln x from `shortest` up, and count expected links. A batch of walkers
+    Nodes are rows (θ, ln κ). Without effort, blocks double. The last row is for x = 0. Given
+    `shortest`, rows are by ln x from there up, and count expected links. A batch of walkers
     advances together, one stage at a time, so that no step waits for the one before it.
     """
-    slope, sharpness, log_mu, radius, shortest, heaviest = law
-    middle = len(table) // 2 - 1
+    starts, counts, direction = way
+    beta, log_mu, radius, heaviest, weight, effort, shortest = law
+    slope, sharpness, by_length = min(1.0, beta), min(max(1.0, beta), 1e300), shortest < np.inf
+    middle, steepness, allowance = len(table) // 2 - 1, min(sharpness, _SHARPEST), 1 / effort
     bins_per_root = middle / _WIDEST_ROOT
     bins_per_log = 2 * middle / (math.log(math.pi * radius) - shortest + 1)
-    steepness, allowance = min(sharpness, _SHARPEST), 1 / effort
-    busy, done = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.int64)
-    blocks, picks = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.uint32)
-    logs, products, pairs = np.empty(_BATCH), np.empty(_BATCH), np.empty(_BATCH)
-    owns, rows = np.empty(_BATCH), np.empty(_BATCH, np.uint32)
-    heres, theres = np.empty(_BATCH), np.empty(_BATCH)
+    busy, picks, rows = np.empty((3, _BATCH), np.uint32)
+    done, blocks = np.empty((2, _BATCH), np.int64)
+    heres, theres, owns, logs, products, pairs = np.empty((6, _BATCH))
     size = waiting = 0
     while size or waiting < len(walkers):
         # Fill the batch, and pick one target in each walker's next block.
@@ -121,72 +114,58 @@ def _walk(
         size = kept
 
 
-class _Layer(NamedTuple):
-    nodes: Floats  # Rows (θ, ln κ), by rising angle.
-    angles: Floats
-    heaviest: float
-
-
 class Census:
     """The pairs of placed nodes, grouped into narrow levels."""
 
     def __init__(self, beta: float, log_kappa: Floats, theta: Floats) -> None:
-        self.beta, self.n = beta, len(theta)
+        self.beta, self.n, self._theta = beta, len(theta), theta
         self._sharpness = min(max(1.0, beta), _SHARPEST)
         # Bins narrow with the Fermi step, whose width is 1/β.
         self._bins_per_root = int(min(300 * math.sqrt(max(1.0, beta)), 2**16))
         nodes = np.column_stack([theta, log_kappa]).take(angular_order(theta), axis=0)
-        self._theta = theta
         width = max(math.log(2), np.ptp(log_kappa) / _MAX_LAYERS)
         layer = ((nodes[:, 1] - log_kappa.min()) / width).astype(np.int8)
-        layers = np.split(
-            nodes.take(np.argsort(layer, kind="stable"), axis=0), np.cumsum(np.bincount(layer))
-        )
-        self._layers = [
-            _Layer(part, part[:, 0].copy(), part[:, 1].max())
-            for part in sorted(layers, key=len)
-            if len(part)
-        ]
+        nodes = nodes.take(np.argsort(layer, kind="stable"), axis=0)
+        layers = sorted(filter(len, np.split(nodes, np.cumsum(np.bincount(layer)))), key=len)
+        # For each layer: rows (θ, ln κ) by rising angle, the angles alone, and the largest ln κ.
+        self._layers = [(part, part[:, 0].copy(), part[:, 1].max()) for part in layers]
 
     def _log_shortest_arc(self) -> float:
         angles = np.union1d(self._theta, [0, math.pi])  # At least two, if all nodes are at one.
         return math.log(separation(angles, np.roll(angles, 1)).min()) + math.log(self.n / tau)
 
     def _table(self, log_mu: float, links: float, care: float, by_length: bool = False) -> Floats:
-        """Return the rows that `_walk` fills over all the layers. A survey has no `care`."""
+        """Return the rows that `_walk` fills over all the layers."""
         if links > MAX_LINKS:
             raise ValueError(f"given angles allow {MAX_LINKS:.0e} expected links, not {links:.3g}")
         effort = self._sharpness * max(1, care * _SAMPLES / links) if care else 0.0
         walks_per_call = max(16, int(_PAIRS_PER_CALL / (64 + 4 * links / self.n)))
         bins = _LENGTH_BINS if by_length else 2 * _WIDEST_ROOT * self._bins_per_root
         table, stream = np.zeros((bins + 2, 3)), new_stream(np.random.default_rng(0))
-        slope, sharpness = min(1.0, self.beta), min(max(1.0, self.beta), 1e300)
-        shortest = self._log_shortest_arc() if by_length else 0.0
+        shortest = self._log_shortest_arc() if by_length else math.inf
         meetings = list(combinations_with_replacement(self._layers, 2))
-        with progress("pairs", sum(len(own.nodes) for own, _ in meetings), "walk") as bar:
+        with progress("pairs", sum(len(own[0]) for own, _ in meetings), "walk") as bar:
             for (walkers, _, _), (targets, angles, heaviest) in meetings:
-                law = slope, sharpness, log_mu, self.n / tau, shortest, heaviest
                 skip = 1 if effort else min(64, len(walkers) // _SURVEYED_WALKERS + 1)
                 for first in range(0, len(walkers), skip * walks_per_call):
                     last = min(first + skip * walks_per_call, len(walkers))
                     ranks = np.arange(first, last, skip)
                     part, weight = walkers.take(ranks, axis=0), (last - first) / len(ranks)
+                    law = self.beta, log_mu, self.n / tau, heaviest, weight, effort, shortest
                     for way in _ways(part[:, 0], angles, ranks if walkers is targets else None):
-                        _walk(part, targets, *way, law, effort, weight, by_length, stream, table)
+                        _walk(part, targets, way, law, stream, table)
                     bar.update(last - first)
         table[-1, 1] = -np.inf
         return table[table[:, 0] > 0]
-
-    def survey(self, log_mu: float, links: float) -> Levels:
-        """Return rough levels, at a small cost that does not depend on μ̂ being nearly right."""
-        return self.levels(log_mu, links, care=0)
 
     def levels(self, log_mu: float, links: float | None, care: float = 1) -> Levels:
         """Return the levels, from `care` times the usual number of pairs.
 
         The effort is set by `links`, the number expected at this μ̂. Without it, a survey finds it.
+        A survey has no `care`, and a small cost that does not depend on μ̂ being nearly right.
         """
-        links = max(self.n / 2, self.survey(log_mu, self.n).links()) if links is None else links
+        if links is None:
+            links = max(self.n / 2, self.levels(log_mu, self.n, care=0).links())
         pairs, lengths, products = self._table(log_mu, links, care).T
         lengths, products = lengths / pairs, products / pairs
         gaps = level_gaps(self.beta, lengths, products + log_mu)
@@ -203,9 +182,7 @@ class Census:
         return logs / counts, counts
 
 
-def _ways(
-    origins: Floats, angles: Floats, ranks: Integers | None
-) -> list[tuple[Integers, Integers, int]]:
+def _ways(origins: Floats, angles: Floats, ranks: Integers | None) -> list[Way]:
     """Return the starts, counts and direction of the two walks from each origin to its antipode.
 
     Within one layer, where the origins have `ranks`, a walk meets only the later nodes.

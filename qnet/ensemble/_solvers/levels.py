@@ -9,10 +9,11 @@ import numpy as np
 
 from qnet._core.errors import ConvergenceError
 from qnet._core.types import Floats
-from qnet.ensemble.link_law import reduced_energies
+from qnet.ensemble.link_law import line_integral, reduced_energies
 from qnet.fock.gases import fermi_entropy, fermi_log_partition, fermi_occupation, fermi_variance
 
 _MAX_LOG_MU = 3000.0  # Beyond what any lengths and hidden degrees in floats can need.
+_SERIES_BETA = 4.0  # Above it the closed forms cancel, and twenty terms of a series are exact.
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,47 @@ class Levels:
         drift = reduced if self.beta > 1 else self.beta * self.log_lengths[active]
         reduced, drift = (values - spread @ values / spread.sum() for values in (reduced, drift))
         return float(np.sum(spread * reduced * drift))
+
+
+@dataclass(frozen=True)
+class PerLink:
+    """The totals of `Levels` for one link at n = ∞, where hidden degrees do not matter."""
+
+    beta: float
+    log_mu: float
+
+    def links(self) -> float:
+        return 1.0
+
+    def link_variance(self) -> float:
+        return 1 / max(1.0, self.beta)
+
+    def pressure(self) -> float:
+        return 1.0
+
+    def _series(self, slope: int) -> float:
+        """Return 2 Σ (2k − 1)^slope ζ(2k) β^(1 − 2k): S/E, or C/E with slope 1."""
+        from scipy.special import zeta
+
+        powers = np.arange(1, 40, 2)
+        return float(2 * np.sum(powers**slope * zeta(powers + 1) * (1 / self.beta) ** powers))
+
+    def entropy(self) -> float:
+        if self.beta <= 1:
+            return math.inf
+        if self.beta > _SERIES_BETA:
+            return self._series(0)
+        return self.beta + math.pi / math.tan(math.pi * (self.beta - 1) / self.beta)
+
+    def heat_capacity(self) -> float:
+        if self.beta > _SERIES_BETA:
+            return self._series(1)
+        if self.beta > 1:
+            return self.beta * (line_integral(self.beta) ** 2 - 1)
+        return math.inf if self.beta == 1 else (self.beta / (1 - self.beta)) ** 2
+
+    def energy(self) -> float:
+        return self.log_mu + self.entropy() / self.beta - 1 if self.beta > 1 else math.inf
 
 
 def over_beta(value: float, beta: float) -> float:

@@ -12,6 +12,7 @@ from qnet._core.types import Floats, Integers
 from qnet.ensemble._solvers.levels import Levels
 from qnet.ensemble.circle import separation
 from qnet.ensemble.link_law import level_gaps, occupations
+from qnet.fock.gases import fermi_log_partition
 
 if TYPE_CHECKING:
     from qnet.ensemble._solvers.census import Census
@@ -73,3 +74,22 @@ class PlacedPairs:
         products = self.log_kappa[first] + self.log_kappa[second]
         gaps = level_gaps(self.beta, lengths, products + log_mu)
         return Levels(self.beta, np.ones(len(gaps)), gaps, lengths, products)
+
+    def log_likelihood(self, log_mu: float, edges: Integers) -> float:
+        """Return Σ ln p over the links plus Σ ln(1 − p) over the other pairs.
+
+        It is summed as the ground state's log-probability, less the cost of the links above μ and
+        of the holes below it. Unlike −β(H − μN) − ln 𝒵, that does not cancel in the cold.
+        """
+        levels, gaps = self.levels(log_mu), self.gaps(edges[:, 0], edges[:, 1], log_mu)
+        if np.isneginf(gaps).sum() < self.coincident:
+            return -math.inf
+        ground = -float(levels.weights @ fermi_log_partition(np.abs(levels.reduced)))
+        below, filled = (np.isfinite(values) & (values < 0) for values in (levels.gaps, gaps))
+        holes = levels.weights[below].sum() > filled.sum()
+        if self.beta == math.inf:
+            return -math.inf if holes or (gaps >= 0).any() else 0.0
+        cost = gaps[gaps > 0].sum()
+        if holes:
+            cost += gaps[filled].sum() - levels.weights[below] @ levels.gaps[below]
+        return ground - max(1.0, self.beta) * float(cost)

@@ -65,7 +65,7 @@ class GivenAngles(Solver):
             )
         log_mu = -math.log(2 * self.hidden.mean)
         if pairs.census:
-            log_mu += self._correction(pairs.census.survey(log_mu, self.links))
+            log_mu += self._correction(pairs.census.levels(log_mu, self.links, care=0))
         for _ in range(_MAX_CENSUSES):
             levels = pairs.levels(log_mu, self.links)
             change = self._correction(levels)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from qnet._core.types import Floats, Integers
-from qnet.ensemble._clustering.uniform import CircleClustering
+from qnet.ensemble._clustering.uniform import UniformClustering
 from qnet.ensemble._sampling.repeated import measure_samples
 from qnet.ensemble.hidden import Given
 from qnet.ensemble.inference.check import ModelCheck, Prediction, Survey, predict, sample_count
@@ -23,6 +23,7 @@ from qnet.ensemble.inference.curve import (
 from qnet.ensemble.inference.degrees import Rates, fit_rates, solve_reaches
 from qnet.ensemble.inference.fit import Crossing, CurvePoint, Findings, Verdict
 from qnet.ensemble.inference.runs import against_chance, clustering_to_fit
+from qnet.ensemble.link_law import unit_reach
 from qnet.ensemble.model import S1Ensemble
 from qnet.graph.core import Graph
 from qnet.graph.measures.clustering import mean_clustering
@@ -56,7 +57,8 @@ class _Search:
         """Compute the level at one β."""
         if beta not in self._levels:
             kappa = np.repeat(np.exp(solve_reaches(self._rates, beta)), self._rates.counts)
-            clustering = CircleClustering(beta, Given(kappa), len(kappa), 0.0).rough_mean()
+            log_mu = -unit_reach(beta, len(kappa), 0)  # So that ln κκ′ is the reach.
+            clustering = UniformClustering(beta, Given(kappa), len(kappa), log_mu).rough_mean()
             self._levels[beta] = float(to_level(clustering))
 
     def solve(self, *levels: float) -> list[float]:
