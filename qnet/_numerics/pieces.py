@@ -120,8 +120,6 @@ class _Table(dict[Any, Any]):
     """A dict whose keys are whole numbers, which finds a varying key by comparisons."""
 
     def _found(self, key: Any) -> Any:
-        if not isinstance(key, _Varying):
-            return key
         keys = sorted(self)
         place = bisect_left(keys, key)
         return keys[place] if place < len(keys) and key == keys[place] else None

@@ -1,4 +1,4 @@
-"""Sorted lists of neighbours, for the kernels that look for cycles."""
+"""Lists of neighbours, for the kernels that search a graph."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -8,43 +8,50 @@ from numpy.typing import NDArray
 from qnet._core.types import Integers
 from qnet._core.workers import run_whole
 from qnet._numerics.compile import inline, kernel
+from qnet._numerics.intrinsics import prefetch
 from qnet.graph.core import Graph
 
 Nodes: TypeAlias = NDArray[np.int32]
+_LOOKAHEAD = 24  # How many ends ahead of its use a slot is prefetched.
 
 
 class Adjacency(NamedTuple):
-    """A graph renumbered by rising degree.
-
-    Node i has the *slots* from ``starts[i]`` up to ``starts[i + 1]``, one for each of its links.
-    """
+    """Node i has the *slots* from ``starts[i]`` up to ``starts[i + 1]``, one for each link."""
 
     starts: Integers
-    neighbours: Nodes  # By slot, ascending within each node.
-    links: Integers  # By slot: the row of `Graph.edges`.
+    neighbours: Nodes  # By slot, in the order of the links.
+
+
+def adjacency_of(edges: Nodes, n: int) -> Adjacency:
+    """Return the neighbours of n nodes."""
+    lists = Adjacency(np.zeros(n + 1, np.int64), np.empty(edges.size, np.int32))
+    run_whole(len(edges), _group_ends, edges.reshape(-1).view(np.uint32), *lists)
+    return lists
 
 
 def adjacency_by_degree(graph: Graph) -> Adjacency:
-    """Return the graph with its hubs last."""
-    order = np.argsort(graph.degrees, kind="stable")
-    rank, starts = np.empty(graph.n, np.int32), np.zeros(graph.n + 1, np.int64)
-    rank[order], starts[1:] = np.arange(graph.n), np.cumsum(graph.degrees[order])
-    return run_whole(len(graph.edges), _sorted_lists, starts, rank.take(graph.edges.reshape(-1)))
+    """Return the graph renumbered so that its hubs come last, with each list ascending."""
+    rank = np.empty(graph.n, np.int64)
+    rank[np.argsort(graph.degrees, kind="stable")] = np.arange(graph.n)
+    a, b = rank.take(graph.edges).T
+    links = run_whole(len(a), np.sort, np.minimum(a, b) << 32 | np.maximum(a, b))
+    return adjacency_of(links.view(np.int32).reshape(-1, 2), graph.n)
 
 
 @kernel
-def _sorted_lists(starts: Integers, ends: Nodes) -> Adjacency:
-    """Group the ends of the links by node. Dealing them out again in that order sorts each list."""
-    free, grouped = starts.copy(), np.empty(len(ends), np.int64)
+def _group_ends(ends: NDArray[np.uint32], starts: Integers, neighbours: Nodes) -> None:
+    """Sort the ends of the links by counting. Unsigned indices spare Numba a test of the sign."""
     for end, node in enumerate(ends):
-        grouped[free[node]] = end
-        free[node] += 1
-    free, neighbours, links = starts.copy(), np.empty_like(ends), np.empty_like(grouped)
-    for dealt in grouped:
-        other = ends[dealt ^ 1]
-        neighbours[free[other]], links[free[other]] = ends[dealt], dealt >> 1
-        free[other] += 1
-    return Adjacency(starts, neighbours, links)
+        prefetch(starts, np.int64(ends[np.uint64(min(end + 2 * _LOOKAHEAD, len(ends) - 1))]))
+        starts[node] += 1
+    for node in range(1, len(starts)):
+        starts[node] += starts[node - 1]
+    for end in range(len(ends) - 1, -1, -1):
+        prefetch(starts, np.int64(ends[np.uint64(max(end - 2 * _LOOKAHEAD, 0))]))
+        prefetch(neighbours, starts[ends[np.uint64(max(end - _LOOKAHEAD, 0))]] - 1)
+        node = ends[np.uint64(end)]
+        starts[node] -= 1
+        neighbours[np.uint64(starts[node])] = ends[np.uint64(end ^ 1)]
 
 
 @inline

@@ -111,6 +111,10 @@ def _list_neighbours(
     below it from there to the bound after that, which is where its `backs` start.
     """
     for link in range(len(ends) // 2):
+        soon = min(2 * link + 4 * _LOOKAHEAD, len(ends) - 2)
+        a, b = ends[soon], ends[soon + 1]
+        prefetch(neighbours, np.int64(bounds[2 * min(a, b) + 1]))
+        prefetch(neighbours, np.int64(backs[max(a, b)]) - 1)
         a, b = ends[2 * link], ends[2 * link + 1]
         low, high = min(a, b), max(a, b)
         neighbours[bounds[2 * low + 1]] = 2 * high

@@ -9,8 +9,12 @@ from qnet._core.checks import check_count
 from qnet._core.types import Floats
 from qnet._core.workers import run_whole
 from qnet._numerics.compile import kernel
+from qnet._numerics.intrinsics import prefetch
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
+from qnet.graph.measures._adjacency import Adjacency, adjacency_of
+
+_LOOKAHEAD = 6  # How many places ahead in the queue a node's neighbours are prefetched.
 
 
 def with_nodes(graph: GraphLike) -> Graph:
@@ -80,30 +84,28 @@ def distances(graph: GraphLike, source: int) -> Floats:
     """
     graph = with_nodes(graph)
     source = check_count("source", source, maximum=graph.n - 1)
-    ends = graph.edges.reshape(-1).view(np.uint32)
-    return run_whole(len(graph.edges), _breadth_first, ends, graph.n, source)
+    hops, adjacency = np.full(graph.n, np.inf), adjacency_of(graph.edges, graph.n)
+    run_whole(len(graph.edges), _breadth_first, adjacency, source, hops)
+    return hops
 
 
 @kernel
-def _breadth_first(ends: NDArray[np.uint32], n: int, source: int) -> Floats:
-    """List each node's neighbours by a counting sort, and search them from `source`."""
-    starts, neighbours = np.zeros(n + 1, np.int64), np.empty_like(ends)
-    for node in ends:
-        starts[node] += 1
-    starts = np.cumsum(starts)
-    for end, node in enumerate(ends):
-        starts[node] -= 1
-        neighbours[starts[node]] = ends[end ^ 1]
-    hops, queue = np.full(n, np.inf), np.empty(n, np.uint32)
-    hops[source], queue[0], done, filled = 0, source, 0, 1
+def _breadth_first(graph: Adjacency, source: int, hops: Floats) -> None:
+    """Fill in the `hops`. Most tests are of the `reached` flags, which stay in the cache."""
+    starts, neighbours = graph.starts, graph.neighbours.view(np.uint32)
+    queue, reached = np.empty(len(hops), np.uint32), np.zeros(len(hops), np.bool_)
+    hops[source], reached[source], queue[0], done, filled = 0, True, source, 0, 1
     while done < filled:
+        if done + _LOOKAHEAD < filled:
+            prefetch(neighbours, starts[queue[done + _LOOKAHEAD]])
+            prefetch(neighbours, starts[queue[done + _LOOKAHEAD] + 1] - 1)
         node, done = queue[done], done + 1
-        for slot in range(starts[node], starts[node + 1]):
+        for slot in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
             other = neighbours[slot]
-            if hops[other] == np.inf:
-                hops[other], queue[filled] = hops[node] + 1, other
+            if not reached[other]:
+                prefetch(starts, np.int64(other))
+                hops[other], reached[other], queue[filled] = hops[node] + 1, True, other
                 filled += 1
-    return hops
 
 
 def components(graph: GraphLike) -> NDArray[np.int64]:

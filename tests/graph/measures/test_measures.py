@@ -296,6 +296,12 @@ def test_long_cycles_and_a_choice_of_links(other):
     assert (qnet.shortest_cycle_lengths(graph, links=links) == expected[links]).all()
 
 
+@given(graphs(max_nodes=20))
+def test_a_link_asked_for_alone_has_the_same_cycle_or_none(graph):
+    for link, expected in enumerate(cycles_by_removal(graph)):
+        assert qnet.shortest_cycle_lengths(graph, links=[link, link]).tolist() == [expected] * 2
+
+
 def test_a_large_ring_is_one_cycle():
     nodes = np.random.default_rng(1).permutation(200_000)
     ring = qnet.Graph(np.c_[nodes, np.roll(nodes, 1)])
