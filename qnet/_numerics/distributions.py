@@ -79,15 +79,9 @@ class SciPyLaw(Portable):
             count, keywords = source.dist.numargs, dict(source.kwds)
             shift = float(keywords.pop("loc", sum(source.args[count:])))
             unshifted = source.dist(*source.args[:count], **keywords) if shift else source
-        self._set(
-            source=source,
-            digest=digest,
-            discrete=bool(kinds & {"rv_discrete", "DiscreteDistribution"}),
-            support=(float(low), float(high)),
-            median=float(median),
-            _unshifted=unshifted,
-            _shift=shift,
-        )
+        self._set(source=source, digest=digest, _unshifted=unshifted, _shift=shift)
+        self._set(discrete=bool(kinds & {"rv_discrete", "DiscreteDistribution"}))
+        self._set(support=(float(low), float(high)), median=float(median))
 
     @property
     def classic(self) -> bool:

@@ -9,22 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from qnet._core.freezing import freeze
 from qnet._core.parameters import check_number
 from qnet._core.progress import chunks
 from qnet._core.scalars import as_scalar, has_floats, has_symbols, is_symbolic, lambdified, to_sympy
 from qnet._core.types import Floats, Integers, Scalar
 from qnet._core.value import Value
+from qnet.growth import formula
 from qnet.growth.energies import EnergyDistribution, look_up
-from qnet.growth.face_energy import FaceEnergy
-from qnet.growth.formula import (
-    link_symbols,
-    on_arrays,
-    reorderings,
-    rising_kinds,
-    symmetric_formula,
-)
-from qnet.growth.kernel_energy import CALL, TABLE, KernelEnergy
+from qnet.growth.face_energy import CALL, TABLE, FaceEnergy, ForKernel, KernelEnergy, SummedEnergy
+from qnet.growth.formula import link_symbols, on_arrays, reorderings
 from qnet.growth.symbolic_energy import SymbolicEnergy
 
 _MAX_TABULATED = 512**2  # entries; with more, the table holds a sample of the levels
@@ -41,28 +34,26 @@ class _SymbolicValueError(TypeError):
         self.symbols = frozenset(value.free_symbols)
 
 
-def user_energy(function: Any, energies: EnergyDistribution, size: int) -> FaceEnergy:
-    """Return a user's function, or another model's, as the energy of faces of `size` nodes."""
+def as_face_energy(link_energy: Any, energies: EnergyDistribution, size: int) -> FaceEnergy:
+    """Return a name, a function or another model's energy as that of faces of `size` nodes."""
+    function = link_energy.name if isinstance(link_energy, SummedEnergy) else link_energy
+    if isinstance(function, str):
+        return SummedEnergy(function, energies, size)
+    if not callable(function):
+        raise TypeError(
+            f"link_energy must be 'linear', 'quadratic' or a function of {size} energies, "
+            f"not {function!r:.60}"
+        )
     if isinstance(function, CustomEnergy | SymbolicEnergy):
         if function.size == size and function.energies is energies:
             return function
-        if function.size != size or isinstance(function, SymbolicEnergy):
-            function = function.function
+        function = function.function
     try:
-        if isinstance(function, CustomEnergy):
-            return function.with_energies(energies)
+        if isinstance(link_energy, CustomEnergy) and link_energy.size == size:
+            return link_energy.with_energies(energies)
         return CustomEnergy(function, energies, size)
     except _SymbolicValueError as found:
-        plain = function.function if isinstance(function, CustomEnergy) else function
-        return SymbolicEnergy(plain, energies, size, found.symbols)
-
-
-def _check_arity(function: Callable[..., Any], size: int) -> None:
-    if isfunction(function):
-        try:
-            signature(function, follow_wrapped=False).bind(*range(size))
-        except TypeError:
-            raise TypeError(f"link_energy must take the {size} energies of a face") from None
+        return SymbolicEnergy(function, energies, size, found.symbols)
 
 
 def _shown(face: Iterable[Scalar]) -> str:
@@ -100,22 +91,22 @@ class CustomEnergy(FaceEnergy):
     levels: Floats
     table: Floats
 
-    def __init__(
-        self, function: Callable[..., Any], energies: EnergyDistribution, size: int = 2
-    ) -> None:
-        _check_arity(function, size)
-        name = getattr(function, "__name__", type(function).__name__)
-        function, fingerprint = freeze(function)
-        self._set(function=function, fingerprint=fingerprint, description=name, expression=None)
+    def __init__(self, function: Any, energies: EnergyDistribution, size: int) -> None:
+        try:
+            if isfunction(function):
+                signature(function, follow_wrapped=False).bind(*range(size))
+        except TypeError:
+            raise TypeError(f"link_energy must take the {size} energies of a face") from None
+        self._set(**formula.private_copy(function), expression=None)
         self._tabulate(energies, size)
         self(*self._spot_checks[0][0])  # Refuses what is not a real number.
-        expression = symmetric_formula(function, size)
+        expression = formula.symmetric_formula(self.function, size)
         if expression is not None and self._agrees(expression):
             text = f"lambda {', '.join(map(str, link_symbols(size)))}: {expression}"
             self._set(expression=expression, description=text, fingerprint=text)
 
-    @property
-    def size(self) -> int:
+    @cached_property
+    def size(self) -> int:  # type: ignore[override]
         """The number of nodes in a face."""
         return self.table.ndim
 
@@ -131,11 +122,8 @@ class CustomEnergy(FaceEnergy):
         if len(probes) ** size > _MAX_TABULATED:
             count = round(_SAMPLED ** (1 / size))
             levels = probes[:: len(probes) // count][: 2 * count if size <= 2 else count]
-        exact, (kinds, which) = (
-            list(map(energies.exact, levels)),
-            rising_kinds((len(levels),) * size),
-        )
-        nodes = [[exact[i] for i in row] for row in kinds.tolist()]
+        kinds, which = formula.rising_kinds((len(levels),) * size)
+        nodes = energies.exact_levels(levels)[kinds].tolist()
         orders = [nodes, *reorderings(nodes)]
         values = np.array([list(map(_number, map(self.function, *order))) for order in orders])
         self._set(energies=energies, levels=levels, table=values.min(axis=0)[which])
@@ -168,22 +156,10 @@ class CustomEnergy(FaceEnergy):
             if not math.isfinite(value + other):
                 raise ValueError(f"link_energy{_shown(face)} must be finite")
             if not self._close(value, other):
-                raise ValueError(
-                    f"link_energy must be symmetric, but f{_shown(face)} = {value} "
-                    f"and f{_shown(order)} = {other}"
-                )
+                calls = _shown(face), value, _shown(order), other
+                raise ValueError(formula.ASYMMETRIC.format(*calls))
             least = min(least, other)
         return least
-
-    def _checked(self) -> Callable[..., float]:
-        """Return `_all_ways`, which for a link has a short cut that saves most of its time."""
-        function = self.function
-
-        def both_ways(a: Scalar, b: Scalar) -> float:
-            forth = float(function(a, b))
-            return forth if forth - function(b, a) == 0 else self._all_ways(a, b)
-
-        return both_ways if self.size == 2 else self._all_ways
 
     @cached_property
     def _spot_checks(self) -> list[tuple[tuple[Scalar, ...], float]]:
@@ -231,24 +207,27 @@ class CustomEnergy(FaceEnergy):
         if self.vectorized:
             return on_arrays(self.expression, self.size)
         self._check_unchanged()
-        checked = self._checked()
+        function, exact = self.function, lru_cache(2**16)(self.energies.exact)
+
+        def both_ways(a: Scalar, b: Scalar) -> float:  # saves most of the time of `_all_ways`
+            forth = float(function(a, b))
+            return forth if forth - function(b, a) == 0 else self._all_ways(a, b)
+
+        checked: Callable[..., float] = both_ways if self.size == 2 else self._all_ways
         if not self.energies.discrete:
             return checked
-        exact = lru_cache(2**16)(self.energies.exact)
         return lru_cache(2**18)(lambda *face: checked(*map(exact, face)))
 
     @cached_property
     def _compiled(self) -> Any:
-        """The function in machine code, if it is a formula and Numba can compile it."""
+        """The function, which is a formula, in machine code, if Numba can compile it."""
         import numba
         from numba.np.unsafe.ndarray import to_fixed_tuple
 
         size, jit = self.size, numba.njit(error_model="numpy")
         if self.vectorized:
             scalar = jit(lambdified(link_symbols(size), self.expression, ["math"]))
-        elif self.expression is not None and self.energies.law and isfunction(self.function):
-            if size != 2:
-                return None
+        elif size == 2 and self.energies.law and isfunction(self.function):
             # SymPy reorders the arithmetic, which would break ties between levels.
             jitted = jit(self.function)
             scalar = jit(lambda a, b: min(jitted(a, b), jitted(b, a)))  # as `_all_ways` rounds
@@ -275,23 +254,22 @@ class CustomEnergy(FaceEnergy):
 
     def _of_columns(self, faces: Floats) -> Floats:
         """Return f for each column of energies."""
-        values = np.empty(faces.shape[1])
+        function, values = self._on_floats(), np.empty(faces.shape[1])
         if self.vectorized:
-            values[:] = on_arrays(self.expression, self.size)(*faces)
+            values[:] = function(*faces)
             if not (finite := np.isfinite(values)).all():
                 raise ValueError(f"link_energy{_shown(faces[:, finite.argmin()])} must be finite")
-            return values
-        function = self._on_floats()
-        for start, stop in chunks("link energies", len(values), 2**16):
-            values[start:stop] = list(map(function, *faces[:, start:stop].tolist()))
+        else:
+            for start, stop in chunks("link energies", len(values), 2**16):
+                values[start:stop] = list(map(function, *faces[:, start:stop].tolist()))
         return values
 
     @contextlib.contextmanager
-    def for_kernel(self, energies: Floats) -> Iterator[tuple[KernelEnergy, Floats]]:
+    def for_kernel(self, energies: Floats) -> Iterator[ForKernel]:
         if self._complete:
             rows = np.searchsorted(self.levels, energies).astype(np.float64)
             yield KernelEnergy(TABLE, levels=len(self.levels), table=self.table.flatten()), rows
-        elif len(energies) >= _WORTH_COMPILING and self._compiled:
+        elif len(energies) >= _WORTH_COMPILING and self.expression is not None and self._compiled:
             address = self._compiled.address
             yield KernelEnergy(CALL, address=address, arguments=np.empty(self.size)), energies
         else:

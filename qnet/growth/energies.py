@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from qnet._core.freezing import freeze
 from qnet._core.parameters import as_float, check_nonnegative, check_number
@@ -108,6 +108,10 @@ class EnergyDistribution(Portable, ABC):
         if isinstance(energy, float):
             return int(energy) if self.discrete and energy.is_integer() else float(energy)
         return check_number("energy", energy)
+
+    def exact_levels(self, energies: Floats) -> NDArray[np.object_]:
+        """Return `exact` of each energy."""
+        return np.array(list(map(self.exact, energies.tolist())), object)
 
     def probability(self, energy: Any) -> Scalar:
         """Return g at one energy, exact or symbolic where it was given so."""

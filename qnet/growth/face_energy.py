@@ -5,33 +5,59 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from qnet._core.checks import check_choice
 from qnet._core.pickling import Portable
 from qnet._core.scalars import simple_fraction
 from qnet._core.types import Floats, Integers, Scalar
 from qnet.growth.energies import EnergyDistribution
-from qnet.growth.kernel_energy import SUM, KernelEnergy
 
 # ε = c₁S + c₂S², where S is the sum of the nodes' energies; for a link, S = 2J.
 NAMED: dict[str, tuple[Scalar, Scalar]] = {
     "linear": (1, 0),
     "quadratic": (Fraction(1, 2), Fraction(1, 4)),
 }
+SUM, TABLE, CALL = 0, 1, 2
+
+
+class KernelEnergy(NamedTuple):
+    """How a kernel gets ε from the values of a face's nodes.
+
+    By `kind`: SUM is S (`linear` + `quadratic` S), where S is their sum over `grid`; TABLE is the
+    entry of `table` whose digits in base `levels` they are; CALL puts them in `arguments`, and
+    hands those to the C function at `address`, which is NaN on failure.
+    """
+
+    kind: int
+    grid: float = 1.0
+    linear: float = 0.0
+    quadratic: float = 0.0
+    levels: int = 0
+    table: Floats = np.empty(0)
+    address: int = 0
+    arguments: Floats = np.empty(0)
+
+
+# The energy as a kernel reads it, and the value to use for each node.
+ForKernel = tuple[KernelEnergy, Floats]
 
 
 class FaceEnergy(Portable, ABC):
-    """A symmetric function of the energies of a face's nodes, which are drawn from `energies`.
+    """A symmetric function of the energies of a face's `size` nodes, drawn from `energies`.
 
-    `summed` says that it is a named polynomial of their sum, and so smooth.
+    `summed` says that it is a named polynomial of their sum, and so smooth. `symbols` are the SymPy
+    symbols in its values.
     """
 
     _fields: ClassVar[tuple[str, ...]] = ("description", "energies")
     description: str
     energies: EnergyDistribution
+    size: int
+    symbols: frozenset[Scalar] = frozenset()
     summed: ClassVar[bool] = False
 
     @abstractmethod
@@ -42,16 +68,16 @@ class FaceEnergy(Portable, ABC):
     def of_faces(self, energies: Floats, faces: Integers) -> Floats:
         """Return ε in floats for each row of `faces`, whose entries index `energies`."""
 
-    @abstractmethod
-    def for_kernel(
-        self, energies: Floats
-    ) -> contextlib.AbstractContextManager[tuple[KernelEnergy, Floats]]:
-        """Lend a kernel this function, and the value to use for each node of these energies."""
+    def of_nodes(self, *nodes: ArrayLike) -> Floats:
+        """Return ε for the nodes' energies, broadcast, and cut or filled up with the last one."""
+        given = list(np.broadcast_arrays(*nodes))
+        columns = np.ravel((given + given[-1:] * self.size)[: self.size])
+        faces = np.arange(len(columns)).reshape(self.size, -1).T
+        return self.of_faces(columns, faces).reshape(given[0].shape)
 
-    @property
-    def free_symbols(self) -> frozenset[Scalar]:
-        """The SymPy symbols in ε."""
-        return frozenset()
+    @abstractmethod
+    def for_kernel(self, energies: Floats) -> contextlib.AbstractContextManager[ForKernel]:
+        """Lend a kernel this function, for nodes of these energies."""
 
     def subs(self, values: dict[Any, Any]) -> Callable[..., Scalar]:
         """Return a link energy with these values in place of its symbols."""
@@ -75,7 +101,6 @@ class SummedEnergy(FaceEnergy):
     _fields = (*FaceEnergy._fields, "name", "size", "grid")
     summed = True
     name: str
-    size: int
     grid: float
 
     def __init__(self, name: str, energies: EnergyDistribution, size: int) -> None:
@@ -106,7 +131,7 @@ class SummedEnergy(FaceEnergy):
         return total * (linear + quadratic * total) if quadratic else total
 
     @contextlib.contextmanager
-    def for_kernel(self, energies: Floats) -> Iterator[tuple[KernelEnergy, Floats]]:
+    def for_kernel(self, energies: Floats) -> Iterator[ForKernel]:
         linear, quadratic = map(float, NAMED[self.name])
         yield KernelEnergy(SUM, self.grid or 1.0, linear, quadratic), self._encode(energies)
 

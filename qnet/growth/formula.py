@@ -1,4 +1,4 @@
-"""Symmetric functions of a face's energies: their tables, and their SymPy expressions."""
+"""Symmetric functions of a face's energies: their copies, tables and SymPy expressions."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
@@ -7,11 +7,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from qnet._core.freezing import freeze
 from qnet._core.scalars import lambdified
 from qnet._core.types import Integers
 from qnet._numerics.formulas import formula_of
 
 T = TypeVar("T")
+
+ASYMMETRIC = "link_energy must be symmetric, but f{} = {} and f{} = {}"
+
+
+def private_copy(function: Callable[..., Any]) -> dict[str, Any]:
+    """Return the fields in which a face energy holds a user's function."""
+    copy, fingerprint = freeze(function)
+    name = getattr(function, "__name__", type(function).__name__)
+    return {"function": copy, "fingerprint": fingerprint, "description": name}
 
 
 @cache

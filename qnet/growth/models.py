@@ -19,9 +19,9 @@ from qnet._core.value import Value, stored_names
 from qnet._numerics.distributions import SciPyDistribution
 from qnet.fock.families import ModeFamily
 from qnet.graph.core import MAX_NODES
-from qnet.growth.custom_energy import user_energy
+from qnet.growth.custom_energy import as_face_energy
 from qnet.growth.energies import MAX_LEVELS, EnergyDistribution, as_energies
-from qnet.growth.face_energy import FaceEnergy, SummedEnergy
+from qnet.growth.face_energy import FaceEnergy
 from qnet.growth.history import History, NodeEnergies, by_node
 
 if TYPE_CHECKING:
@@ -34,19 +34,6 @@ _PARTS = ("beta", "dimension", "family", "energies", "link_energy")
 
 Energies = SciPyDistribution | Mapping[Scalar, Scalar] | EnergyDistribution | None
 LinkEnergy = str | Callable[..., Scalar]
-
-
-def _as_face_energy(link_energy: Any, energies: EnergyDistribution, size: int) -> FaceEnergy:
-    if isinstance(link_energy, SummedEnergy):
-        link_energy = link_energy.name
-    if isinstance(link_energy, str):
-        return SummedEnergy(link_energy, energies, size)
-    if not callable(link_energy):
-        raise TypeError(
-            f"link_energy must be 'linear', 'quadratic' or a function of {size} energies, "
-            f"not {link_energy!r:.60}"
-        )
-    return user_energy(link_energy, energies, size)
 
 
 class GrowthModel(Value):
@@ -104,7 +91,12 @@ class GrowthModel(Value):
         energies: Energies = None,
         link_energy: LinkEnergy = "linear",
     ) -> None:
-        self._define(family, dimension, beta, energies, link_energy)
+        if not check_type("family", family, ModeFamily)._rung(0):
+            raise ValueError(f"nothing can be glued to a face of {family}, since φ(0) = 0")
+        dimension = check_count("dimension", dimension, minimum=1, maximum=MAX_DIMENSION)
+        self._set(beta=check_nonnegative("beta", beta, infinite=True))
+        self._set(family=family, dimension=dimension, energies=as_energies(energies))
+        self._set(link_energy=as_face_energy(link_energy, self.energies, dimension))
 
     def __init_subclass__(cls) -> None:
         # The sampler and the sums read the parts, so any other definition would contradict them.
@@ -134,17 +126,6 @@ class GrowthModel(Value):
         return self._identity() == other._identity()
 
     __hash__ = Value.__hash__
-
-    def _define(
-        self, family: ModeFamily, dimension: int, beta: Scalar, energies: Any, link_energy: Any
-    ) -> None:
-        """Check and store all that a model is."""
-        if not check_type("family", family, ModeFamily)._rung(0):
-            raise ValueError(f"nothing can be glued to a face of {family}, since φ(0) = 0")
-        dimension = check_count("dimension", dimension, minimum=1, maximum=MAX_DIMENSION)
-        self._set(beta=check_nonnegative("beta", beta, infinite=True))
-        self._set(family=family, dimension=dimension, energies=as_energies(energies))
-        self._set(link_energy=_as_face_energy(link_energy, self.energies, dimension))
 
     def grow(
         self,
@@ -228,11 +209,10 @@ class GrowthModel(Value):
         -------
         float
         """
-        if check_type("history", history, History).dimension != self.dimension:
+        alike = check_type("history", history, History).dimension == self.dimension
+        if not (alike and self.energies.contains(history.energies).all()):
             return -math.inf
-        if not self.energies.contains(history.energies).all():
-            return -math.inf
-        return history._under(self).log_probability()
+        return history._under(self, history.n).log_probability()
 
     def history(self, energies: NodeEnergies, parents: ArrayLike = ()) -> History:
         """Return a history made by hand, after checking that this model can produce it.
@@ -305,10 +285,13 @@ class GrowthModel(Value):
         -------
         GrowthModel
         """
+        return self._with(beta=beta, energies=energies)
+
+    def _with(self, **changed: Any) -> Self:
+        """Return a copy with those of the parts changed that are not given as None."""
         model = copy.copy(self)
-        beta = self.beta if beta is None else beta
-        energies = self.energies if energies is None else energies
-        model._define(self.family, self.dimension, beta, energies, self.link_energy)
+        kept = {name: getattr(self, name) for name in _PARTS if changed.get(name) is None}
+        GrowthModel.__init__(model, **changed | kept)
         return model
 
     @cached_property
@@ -317,17 +300,16 @@ class GrowthModel(Value):
         levels = self.energies.items() if self.energies.finite else []
         values = [self.beta, *(g for _, g in levels)]
         symbols = (value.free_symbols for value in values if has_symbols(value))
-        return self.family.free_symbols.union(self.link_energy.free_symbols, *symbols)
+        return self.family.free_symbols.union(self.link_energy.symbols, *symbols)
 
     def subs(self, *substitutions: Any) -> Self:
         """Replace symbols, all at once: ``subs(symbol, value)`` or ``subs({symbol: value})``."""
-        values, model = as_substitutions(substitutions), copy.copy(self)
-        energies: Energies = self.energies
+        values, energies = as_substitutions(substitutions), None
         if self.energies.finite:
             energies = {level: substitute(g, values) for level, g in self.energies.items()}
-        beta, link_energy = substitute(self.beta, values), self.link_energy.subs(values)
-        model._define(self._family_with(values), self.dimension, beta, energies, link_energy)
-        return model
+        beta, energy = substitute(self.beta, values), self.link_energy.subs(values)
+        family = self._family_with(values)
+        return self._with(beta=beta, family=family, energies=energies, link_energy=energy)
 
     def _family_with(self, values: dict[Any, Any]) -> ModeFamily:
         return self.family.subs(values)
@@ -351,8 +333,8 @@ class GrowthModel(Value):
             raise ValueError(f"n = {n} cannot fit in memory: the limit is {largest} nodes")
         return n
 
-    def _arguments(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("family", "dimension", *SHARED_ARGUMENTS)}
+    def _arguments(self) -> tuple[str, ...]:
+        return ("family", "dimension", *SHARED_ARGUMENTS)
 
     def _title(self) -> str:
         return f"{self._name()}, β = {self.beta:{'g' * isinstance(self.beta, float)}}"
@@ -361,5 +343,5 @@ class GrowthModel(Value):
         return f"Network of dimension {self.dimension} on {self.family}"
 
     def __repr__(self) -> str:
-        listed = ", ".join(f"{name}={value}" for name, value in self._arguments().items())
+        listed = ", ".join(f"{name}={getattr(self, name)}" for name in self._arguments())
         return f"{type(self).__name__}({listed})"

@@ -64,9 +64,8 @@ class GeometricNetwork(GrowthModel):
         named = {2: "Fermi-Dirac network", math.inf: "Bose-Einstein network"}
         return named.get(self.m, f"Geometric network with m = {self.m}")
 
-    def _arguments(self) -> dict[str, Any]:
-        names = ("m", *SHARED_ARGUMENTS) if type(self) is GeometricNetwork else SHARED_ARGUMENTS
-        return {name: getattr(self, name) for name in names}
+    def _arguments(self) -> tuple[str, ...]:
+        return ("m", *SHARED_ARGUMENTS) if type(self) is GeometricNetwork else SHARED_ARGUMENTS
 
 
 class FermiDiracNetwork(GeometricNetwork):
@@ -164,6 +163,5 @@ class FlavorNetwork(GrowthModel):
     def _name(self) -> str:
         return f"Network of dimension {self.dimension} and flavor {self.flavor}"
 
-    def _arguments(self) -> dict[str, Any]:
-        shape = {"dimension": self.dimension, "flavor": self.flavor}
-        return shape | {"beta": self.beta, "energies": self.energies}
+    def _arguments(self) -> tuple[str, ...]:
+        return "dimension", "flavor", "beta", "energies"
