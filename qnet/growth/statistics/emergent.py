@@ -11,7 +11,7 @@ from scipy import optimize
 
 from qnet._core.checks import check_count, check_real, check_type, check_vector
 from qnet._core.errors import ConvergenceError
-from qnet._core.progress import chunks
+from qnet._core.progress import each
 from qnet._core.scalars import checked_exp
 from qnet._core.types import Floats, Scalar
 from qnet._core.value import Value
@@ -89,10 +89,8 @@ class QuantumStatistics(Value):
     tolerance: float
 
     def __init__(self, model: GrowthModel, *, tolerance: float = 1e-8) -> None:
-        self._set(
-            model=check_type("model", model, GrowthModel),
-            tolerance=check_real("tolerance", tolerance, above=0, maximum=1),
-        )
+        self._set(model=check_type("model", model, GrowthModel))
+        self._set(tolerance=check_real("tolerance", tolerance, above=0, maximum=1))
 
     def __repr__(self) -> str:
         return f"QuantumStatistics({self.model})"
@@ -227,12 +225,8 @@ class QuantumStatistics(Value):
 
     def _hub_rates(self, hubs: Floats) -> Floats:
         """Return ln of the rate at which the faces around a node multiply, for each energy."""
-        levels, rates = self._branching.levels, np.empty(len(hubs))
-        for start, stop in chunks("hubs", len(hubs), 8, "hubs"):
-            rates[start:stop] = [
-                Branching(self.model, levels, h).log_rate for h in hubs[start:stop]
-            ]
-        return rates
+        model, levels = self.model, self._branching.levels
+        return np.array([Branching(model, levels, hub).log_rate for hub in each("hubs", hubs, 8)])
 
     @cached_property
     def _best_hub(self) -> float:
@@ -279,11 +273,7 @@ class QuantumStatistics(Value):
         model, (energies, weights, _) = self.model, self._branching.levels
         shares = np.array([1e-9, 1e-6, 1e-3])
         near = model.energies.quantiles(shares if energies[0] < energies[-1] else 1 - shares)
-        others = np.repeat(np.arange(1, len(energies) + 1)[:, None], model.dimension, axis=1)
-        others[:, 0] = 0
-        best, *table = (
-            model.link_energy.of_faces(np.r_[hub, energies], others) for hub in (energies[0], *near)
-        )
+        best, *table = model.link_energy.of_nodes(np.r_[energies[0], near][:, None], energies)
         # The partners count as often as the best hub is glued to them.
         weights = weights * self._occupations.mean(self._branching.reduced(best))
         rises = (np.array(table) - best) @ weights

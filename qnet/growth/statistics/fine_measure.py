@@ -30,7 +30,12 @@ class FineMeasure(NamedTuple):
 
 def fine_measure(source: EnergyDistribution) -> FineMeasure:
     """Return the levels of a discrete law, or a dense quadrature rule of a continuous one."""
-    energies, logs = _levels(source) if source.discrete else _density_rule(source)
+    if source.discrete:
+        logs = source.log_probability(energies := source.candidate_levels())
+        kept = (logs > LOG_RAREST) | (np.isin(energies, source.support) & (logs > -np.inf))
+        energies, logs = energies[kept], logs[kept]
+    else:
+        energies, logs = _density_rule(source)
     missing = 1 - np.exp(logs).sum()
     if source.discrete and not source.tabulated and missing > 10 * _PANEL_ERROR:
         logs[-1] = np.logaddexp(logs[-1], math.log(missing))
@@ -38,25 +43,6 @@ def fine_measure(source: EnergyDistribution) -> FineMeasure:
     if abs(missing) > _TOTAL_ERROR:
         raise ValueError(f"the energies {source} could not be integrated to a probability of 1")
     return FineMeasure(energies, logs)
-
-
-def with_ends(source: EnergyDistribution, measure: FineMeasure) -> FineMeasure:
-    """Add the finite ends of a continuum that thins out too fast for the measure to reach them."""
-    if source.discrete:
-        return measure
-    energies, logs, _ = measure
-    ends = np.array([end for end in source.support if math.isfinite(end)])
-    ends += (np.median(source.probes) - ends) * 2.0**-45  # ε may have no value at the very end.
-    ends = ends[(ends < energies[0]) | (ends > energies[-1])]
-    places = np.searchsorted(energies, ends)
-    return FineMeasure(np.insert(energies, places, ends), np.insert(logs, places, LOG_RAREST))
-
-
-def _levels(source: EnergyDistribution) -> tuple[Floats, Floats]:
-    levels = source.candidate_levels()
-    logs = source.log_probability(levels)
-    kept = (logs > LOG_RAREST) | (np.isin(levels, source.support) & (logs > -np.inf))
-    return levels[kept], logs[kept]
 
 
 def _first_edges(source: EnergyDistribution) -> Floats:

@@ -1,5 +1,8 @@
 """Gauss-Radau rules for the energies, and a test that they miss nothing of a user's function."""
 
+from collections.abc import Iterator
+from itertools import chain, cycle
+
 import numpy as np
 from scipy import special
 
@@ -10,8 +13,11 @@ from qnet.growth.formula import rising_kinds
 from qnet.growth.models import GrowthModel
 from qnet.growth.statistics.cuts import Discretization
 from qnet.growth.statistics.fine_measure import fine_measure
+from qnet.growth.statistics.multisets import count_multisets
 
-MISSED_FEATURE = (
+_ORDERS = (4, 6, 8, 11, 15, 21, 30, 42, 60, 85, 120, 170, 240, 340, 480)
+_LEAST_TESTED_ORDER = 21  # Coarser rules are too rough to test against a sample.
+_MISSED_FEATURE = (
     "the sum over the energies has not converged: a sample of link_energy shows a feature "
     "too narrow for the finest quadrature. Use discrete levels, such as model.truncated's"
 )
@@ -23,21 +29,13 @@ _LINKS_AT_ONCE = 512
 _NEIGHBOURS = 97  # Eight panels of the fine measure: wider than the gaps of any rule.
 
 
-def _face_energies(model: GrowthModel, varied: Floats, typical: float) -> Floats:
-    """Return ε for each column of energies, which typical nodes fill up to a face."""
-    nodes = np.full((model.dimension, varied.shape[1]), varied.size)
-    nodes[: len(varied)] = np.arange(varied.size).reshape(varied.shape)
-    return model.link_energy.of_faces(np.append(varied, typical), nodes.T)
-
-
 def _on_grid(model: GrowthModel, energies: Floats, typical: float) -> Floats:
-    """Return ε with an axis of `energies` for each node that is varied."""
-    shape = (len(energies),) * min(model.dimension, _MOST_VARIED)
-    kinds, which = rising_kinds(shape)
-    return _face_energies(model, energies[kinds], typical)[which]
+    """Return ε with an axis of `energies` for each node that is varied. The others are typical."""
+    kinds, which = rising_kinds((len(energies),) * min(model.dimension, _MOST_VARIED))
+    return model.link_energy.of_nodes(*energies[kinds], typical)[which]
 
 
-class RadauRule:
+class _RadauRule:
     """The Gauss rule of a cut whose first point is the end with the best hubs.
 
     It is exact for polynomials in ln(1 + distance from that end / unit), which follow long tails.
@@ -76,10 +74,8 @@ class RadauRule:
         barycentric = special.softmax(-np.log(gaps).sum(axis=1)) * (-1) ** np.arange(count)
         basis = BarycentricInterpolator(nodes, np.eye(count), wi=barycentric)
         values = []
-        for start in range(0, links.shape[1], _LINKS_AT_ONCE):
-            first, *others = (
-                basis(self._stretched(row)) for row in links[:, start:][:, :_LINKS_AT_ONCE]
-            )
+        for some in np.split(links, range(_LINKS_AT_ONCE, links.shape[1], _LINKS_AT_ONCE), axis=1):
+            first, *others = map(basis, self._stretched(some))
             partial = np.tensordot(first, table, 1)
             for factors in others:
                 partial = np.einsum("li,li...->l...", factors, partial)
@@ -94,7 +90,7 @@ def _weighty_links(model: GrowthModel, typical: float, coldness: float, share: f
     scores = np.sqrt(-2 * above[::-1]) - np.sqrt(-2 * below)  # About those of a normal law.
     points = np.unique(scores[:-1].searchsorted(_SCORES))
     pairs = points[np.array(np.triu_indices(len(points)))]
-    values = _face_energies(model, energies[pairs], typical)
+    values = model.link_energy.of_nodes(*energies[pairs], typical)
     shares = special.softmax(-(scores[pairs] ** 2).sum(axis=0) / 2 - coldness * values)
     return np.asarray(energies[pairs[:, shares > share]])
 
@@ -110,16 +106,12 @@ class LinkSample:
     def __init__(
         self, model: GrowthModel, cut: Discretization, picks: float, tolerance: float
     ) -> None:
-        energies, weights, _ = cut
-        varied = min(model.dimension, _MOST_VARIED)
-        fractions, cumulative = (
-            np.random.default_rng(0).random((varied, _SAMPLED_LINKS)),
-            weights.cumsum(),
-        )
+        (energies, weights, _), varied = cut, min(model.dimension, _MOST_VARIED)
+        fractions = np.random.default_rng(0).random((varied, _SAMPLED_LINKS))
         if model.energies.discrete:
-            drawn = energies[cumulative[:-1].searchsorted(fractions)]
+            drawn = energies[weights.cumsum()[:-1].searchsorted(fractions)]
         else:
-            drawn = np.interp(fractions, cumulative - weights / 2, energies)
+            drawn = np.interp(fractions, weights.cumsum() - weights / 2, energies)
         energies = energies[:: 1 + len(energies) // _SAMPLED_LINKS]
         self.typical = float(np.quantile(drawn, 0.5, method="nearest"))
         typical = [np.full(len(energies), self.typical)] * (varied - 1)
@@ -129,12 +121,12 @@ class LinkSample:
         if self.coldness and varied > 1 and not model.energies.discrete:
             pairs = _weighty_links(model, self.typical, self.coldness, 10 * tolerance)
             if ((pairs < cut.energies[0]) | (pairs > cut.energies[-1])).any():
-                raise ConvergenceError(MISSED_FEATURE)
+                raise ConvergenceError(_MISSED_FEATURE)
             others = np.full((varied - 2, pairs.shape[1]), self.typical)
             self.links = np.hstack([self.links, np.vstack([pairs, others])])
-        self.values = _face_energies(model, self.links, self.typical)
+        self.values = model.link_energy.of_nodes(*self.links, self.typical)
 
-    def missed_by(self, coarse: RadauRule, fine: RadauRule) -> bool:
+    def missed_by(self, coarse: _RadauRule, fine: _RadauRule) -> bool:
         """Say whether ε has a feature that neither rule sees, so that they would agree in error.
 
         What either rule sees of ε makes their two polynomials differ by about as much as the finer
@@ -158,3 +150,29 @@ class LinkSample:
         sound = np.median(errors[drawn]) <= 10 * np.median(np.abs(before - self.values)[drawn])
         deep = ((errors > allowed) & (self.coldness * errors > 1))[listed.stop :]
         return bool(by_rank[_SAMPLED_LINKS // 2 :].any() or nearby.any() or deep.any() or not sound)
+
+
+def radau_rules(
+    model: GrowthModel,
+    cuts: list[Discretization],
+    most: float,
+    crowded: bool,
+    sample: LinkSample | None,
+) -> Iterator[Discretization]:
+    """Yield rules of rising order, each from another cut, so that agreement tests the cut too.
+
+    None shares a blind spot in the `sample` with the one that it must agree with.
+    """
+    orders = (order for order in _ORDERS if not sample or order >= _LEAST_TESTED_ORDER)
+    previous, missed = None, False
+    for order, cut in zip(orders, chain(cuts[:-2], cycle(cuts[-2:])), strict=False):
+        if 2 * order > len(cut.energies) or count_multisets(order, model.dimension) > most:
+            break
+        rule = _RadauRule(model, cut, order, crowded)
+        if len(rule.nodes) < order:  # Floats tell no more points apart.
+            break
+        if not (missed := bool(sample and previous and sample.missed_by(previous, rule))):
+            previous = rule
+            yield rule.points
+    if missed:
+        raise ConvergenceError(_MISSED_FEATURE)

@@ -35,14 +35,12 @@ def _partners(source: EnergyDistribution) -> tuple[Floats, Floats]:
 
 def _along(model: GrowthModel, approach: Floats, partners: Floats) -> Floats:
     """Return ε for each far node with each of `partners`, and last with nodes like itself."""
-    count, rows = len(partners), []
-    faces = np.repeat(np.arange(count + 1)[:, None], model.dimension, axis=1)
-    faces[:, 0] = count
+    rows = []
     # A user's function need not have a value this far out.
     with contextlib.suppress(ArithmeticError, LookupError, ValueError), np.errstate(all="ignore"):
         for far in approach:
-            rows.append(model.link_energy.of_faces(np.append(partners, far), faces))
-    return np.reshape(rows, (-1, count + 1))
+            rows.append(model.link_energy.of_nodes(far, np.append(partners, far)))
+    return np.reshape(rows, (-1, len(partners) + 1))
 
 
 def farthest_energies(model: GrowthModel) -> list[float]:

@@ -7,7 +7,7 @@ the model is refused.
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,23 +67,17 @@ def _ridges(logs: Floats, size: int, floor: float) -> tuple[Integers, Integers, 
     return ridges, starts, starts + counts
 
 
-def _on_blocks(energy: CustomEnergy, levels: Floats) -> Callable[[Integers, slice], Floats]:
+def _on_blocks(energy: CustomEnergy, levels: Any) -> Callable[[Integers, slice], Floats]:
     """Return the function that gives ε of each of some ridges with each of a range of nodes."""
     if energy.expression is not None:
-        formula = on_arrays(energy.expression, energy.size)
-        return lambda ridges, last: (
-            formula(*levels[ridges.T, None], levels[last])
-            + np.zeros((len(ridges), len(levels[last])))
-        )
-    exact = np.array(list(map(energy.energies.exact, levels.tolist())), object)
-
-    def called(ridges: Integers, last: slice) -> Floats:
-        ends = exact[last].tolist()
-        columns = [nodes.repeat(len(ends)).tolist() for nodes in exact[ridges.T]]
-        values = np.fromiter(map(energy.function, *columns, ends * len(ridges)), float)
-        return values.reshape(len(ridges), -1)
-
-    return called
+        function = on_arrays(energy.expression, energy.size)
+    else:
+        function = np.frompyfunc(energy.function, energy.size, 1)
+        levels = energy.energies.exact_levels(levels)
+    return lambda ridges, last: (
+        np.asarray(function(*levels[ridges.T, None], levels[last]), float)
+        + np.zeros((len(ridges), len(levels[last])))
+    )
 
 
 @lru_cache(4)
@@ -126,4 +120,4 @@ def find_wells(energy: CustomEnergy, source: EnergyDistribution) -> Wells | None
             np.minimum(lowest[band, last], values.min(axis=0), out=lowest[band, last])
             bar.update(values.size)
     back, rarities = np.argsort(order), -((np.arange(len(lowest)) / _BANDS) ** 2)
-    return Wells(gains[back], losses[back], lowest.T[back], rarities)
+    return Wells(gains[back], losses[back], lowest.T[back], np.tile(rarities, (len(levels), 1)))
