@@ -71,9 +71,11 @@ class Branching:
         return self.beta * (energies - self.least) + self.lift
 
     @cached_property
-    def _gluing(self) -> tuple[Any, Any, Any]:
+    def _gluing(self) -> tuple[Any, Any, Any, Floats]:
+        """`FaceKinds.gluing`, its symmetric form, and the weights of the ridges in that form."""
         join, lose = self.kinds.gluing(self.levels.weights)
-        return join, lose, (join * lose).sqrt()
+        ridges = FaceKinds(self.kinds.levels, self.size - 1).probabilities(self.levels.weights)
+        return join, lose, (join * lose).sqrt(), np.sqrt(ridges)
 
     def _leading(self, lift: float) -> tuple[float, Floats]:
         """Return a number with the sign of ln(offspring per face), and the law of the ridges."""
@@ -91,14 +93,9 @@ class Branching:
                 scale, around = np.sqrt(weights), links @ weights
             excess, vector = _leading_pair(scale[:, None] * links * scale + np.diag(around))
             return excess, vector * scale
-        balanced = self._gluing[2]
+        balanced, scale = self._gluing[2:]
         excess, vector = _leading_pair(balanced.T @ (balanced * occupations[:, None]))
-        return excess, vector * np.sqrt(self._ridge_probabilities)
-
-    @cached_property
-    def _ridge_probabilities(self) -> Floats:
-        ridges = FaceKinds(self.kinds.levels, self.size - 1)
-        return np.asarray(ridges.probabilities(self.levels.weights))
+        return excess, vector * scale
 
     @cached_property
     def lift(self) -> float:
@@ -142,7 +139,7 @@ class Branching:
 
     def created(self) -> Floats:
         """Return the share of each kind among the faces that are made."""
-        join, lose, _ = self._gluing
+        join, lose = self._gluing[:2]
         ridges = self._leading(self.lift)[1]
         occupations = self.occupations.mean(self._reduced(self.lift))
         # The eigensolver loses the small entries of a rare hub's vector; iterating restores them.

@@ -14,46 +14,33 @@ def count_multisets(levels: int, size: int) -> int:
     return math.comb(levels + size - 1, size)
 
 
-def _listed(levels: int, size: int) -> Integers:
-    """Return all multisets as sorted rows, ordered by their last entry first."""
-    rows = np.zeros((1, 0), dtype=np.int64)
-    for length in range(size):
-        counts = [count_multisets(top + 1, length) for top in range(levels)]
-        rows = np.column_stack(
-            [np.vstack([rows[:count] for count in counts]), np.repeat(np.arange(levels), counts)]
-        )
-    return rows
-
-
 class FaceKinds:
-    """Faces of `size` nodes over `levels` energies. A ridge is a face without one node."""
+    """Faces of `size` nodes over `levels` energies. A ridge is a face without one node.
+
+    `faces` has them as rising rows, ordered by their last entry first.
+    """
 
     def __init__(self, levels: int, size: int) -> None:
-        self.levels, self.size = levels, size
-        self.faces = _listed(levels, size)
+        self.levels, self.size, self.faces = levels, size, np.zeros((1, 0), dtype=np.int64)
+        for length in range(size):
+            counts = [count_multisets(top + 1, length) for top in range(levels)]
+            ridges = np.vstack([self.faces[:count] for count in counts])
+            self.faces = np.column_stack([ridges, np.repeat(np.arange(levels), counts)])
 
     def __len__(self) -> int:
         return len(self.faces)
 
-    def rank(self, rows: Integers) -> Integers:
-        """Return the position of each multiset, given along the last axis in any order."""
-        ranks = np.zeros(rows.shape[:-1], dtype=np.int64)
-        for place, column in enumerate(np.moveaxis(np.sort(rows, axis=-1), -1, 0)):
-            ranks += self._below[place, column]
-        return ranks
-
-    @cached_property
-    def _below(self) -> Integers:
-        """At [i, a], the number of multisets of size i + 1 among the levels below a."""
-        below = [np.arange(self.levels)]
-        while len(below) < self.size:
-            below.append(below[-1].cumsum())
-        return np.array(below)
-
     @cached_property
     def without(self) -> Integers:
         """At [face, i], the ridge that is left without the face's i-th node."""
-        return np.stack([self.rank(np.delete(self.faces, i, 1)) for i in range(self.size)], axis=1)
+        ranks, below = np.zeros_like(self.faces), np.arange(self.levels)
+        for place in range(1, self.size):
+            # Each node of a ridge adds the number of multisets of its `place` among lower levels.
+            # The nodes after the lost one have moved down a place.
+            ranks[:, :place] += below[self.faces[:, place, None]]
+            ranks[:, place:] += below[self.faces[:, place - 1, None]]
+            below = below.cumsum()
+        return ranks
 
     @cached_property
     def joined(self) -> Integers:

@@ -5,7 +5,8 @@ take u = x − `threshold`, so that a face close to condensing loses no digits.
 """
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -22,7 +23,6 @@ _FINE, _ROUGH = (2048, 30), (1024, 22)  # rungs of an endless ladder that are li
 _SHORT = 16  # rungs, which are quicker to sum for every face than to interpolate
 _DEGREE = 15  # of the polynomial for ln ⟨ν⟩ on each unit of energy, which is good to 13 digits
 _ASYMPTOTIC = 60  # units of energy beyond the ladder's, where ln ⟨ν⟩ is straight
-_POINTS = chebyshev.chebpts1(_DEGREE + 1)
 
 
 def can_multiply(family: ModeFamily, offspring: int) -> bool:
@@ -60,7 +60,7 @@ class Occupations:
         self.can_condense = self.ladder.power >= 1
         self.threshold = math.log(self.ladder.slope) if self.ladder.slope else self.ladder.logs[0]
         self.interpolated = len(self.ladder.logs) > _SHORT
-        self._pieces: dict[float, Floats] = {}
+        self._piece = cache(lambda unit: chebyshev.chebinterpolate(self._summed, _DEGREE, [unit]))
 
     def mean(self, u: Floats) -> Floats:
         """Return ⟨ν⟩ = Σ_j Π_{i<j} wφ(i)/(wφ(i) + λ), which is w/(λ − sw) for φ = 1 + sν."""
@@ -87,17 +87,17 @@ class Occupations:
         low = min(ladder.logs.min(), self.threshold) - _ASYMPTOTIC
         inside = gaps.clip(low, max(ladder.logs[:2].max(), self.threshold) + _ASYMPTOTIC)
         units, which = np.unique(np.floor(inside), return_inverse=True)
-        for unit in set(units.tolist()) - self._pieces.keys():
-            values = self._summed(unit + (_POINTS + 1) / 2)
-            self._pieces[unit] = np.asarray(chebyshev.chebfit(_POINTS, values, _DEGREE))
-        table = np.array([self._pieces[unit] for unit in units.tolist()]).reshape(-1, _DEGREE + 1)
+        table = np.array(list(map(self._piece, units.tolist()))).reshape(-1, _DEGREE + 1)
         logs = chebyshev.chebval(2 * (inside - units[which]) - 1, table.T[:, which], tensor=False)
         beyond = gaps - inside  # Below the range, a finite ladder is full.
         return np.asarray(logs - (beyond if len(ladder.far) else beyond.clip(min=0)))
 
-    def _summed(self, gaps: Floats) -> Floats:
-        """Return ln ⟨ν⟩: a sum over the listed rungs, and an integral over those beyond."""
-        ladder = self.ladder
+    def _summed(self, points: Floats, unit: float) -> Any:
+        """Return ln ⟨ν⟩ on a unit of the gap, which `points` span from −1 to 1.
+
+        It is a sum over the listed rungs, and an integral over those beyond.
+        """
+        ladder, gaps = self.ladder, unit + (points + 1) / 2
         x = np.logaddexp(gaps, self.threshold) if ladder.slope else gaps
         reached = _log_passing(ladder.logs, x).cumsum(-1)
         total = np.exp(reached - reached[:, :1]).sum(-1)
