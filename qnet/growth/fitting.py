@@ -101,10 +101,9 @@ class _Likelihood:
         from qnet.growth.replay import normalization
 
         faces = self.history.dimension, self.energies, self.history._choices
-        origin, total, excess, _, scale = normalization(beta, *faces, log_ladder)[self.first : -1].T
-        with np.errstate(divide="ignore"):
-            logs = np.log(total) + scale - beta * (origin - self.picked)
-        return logs, np.nan_to_num(origin - self.picked + excess)
+        origin, log_total, excess, _ = normalization(beta, *faces, log_ladder)[self.first : -1].T
+        above = origin - self.picked
+        return log_total - beta * above, np.nan_to_num(above + excess)
 
 
 class _Slice:

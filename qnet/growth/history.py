@@ -38,6 +38,7 @@ def by_node(name: str, values: NodeEnergies) -> Floats:
 
 # A model, the number of nodes up to which it grew the history, and the seed with which it did.
 Stage = tuple["GrowthModel", int, int | None]
+Stages = tuple[Stage, ...]
 
 
 class Attachments(NamedTuple):
@@ -86,7 +87,7 @@ class History(GluedComplex):
     model: "GrowthModel"
     energies: Floats
     seed: int | None
-    _stages: tuple[Stage, ...] = ()  # those before the last
+    _stages: Stages = ()  # those before the last
 
     def __init__(
         self, model: "GrowthModel", energies: NodeEnergies, parents: ArrayLike = ()
@@ -96,32 +97,33 @@ class History(GluedComplex):
         self._read(check_type("model", model, GrowthModel), energies, parents)
 
     def _read(
-        self,
-        model: "GrowthModel",
-        energies: NodeEnergies,
-        parents: ArrayLike,
-        stages: tuple[Stage, ...] = (),
+        self, model: "GrowthModel", energies: NodeEnergies, parents: ArrayLike, stages: Stages = ()
     ) -> None:
         """Store a history, and check that the model of each stage can take its steps."""
         d, energies = model.dimension, by_node("energies", energies)
         if len(energies) <= d:
             raise ValueError(f"energies must cover at least the first {d + 1} nodes")
-        bases = np.vstack([np.arange(d), _check_parents(parents, len(energies), d)])
-        self._set(model=model, energies=energies, _bases=bases.astype(np.int32))
-        self._set(seed=None, _stages=stages)
-        self._refuse(self._choices < 0, "is not a face of the complex")
+        rows = _check_parents(parents, len(energies), d)
+        bases = np.vstack([np.arange(d), rows], dtype=np.int32)
+        self._set(model=model, energies=energies, _bases=bases, seed=None, _stages=stages)
+        _refuse_steps(rows, self._choices < 0, "is not a face of the complex")
         for part, first in self._parts():
             part.model.energies.require("energies", part.energies)
-            part._refuse(part._saturated_steps(), "is already saturated")
+            most = part.model.family._highest_occupation(int(part.occupations.max()))
+            _refuse_steps(rows, part._step_occupations >= most, "is already saturated")
             if part.model.beta == math.inf:
                 above = part.face_energies[part._choices] > part._replayed[:-1, 0]
                 above[:first] = False
-                part._refuse(above, "is not an open face of least energy, as beta = inf demands")
+                _refuse_steps(
+                    rows, above, "is not an open face of least energy, as beta = inf demands"
+                )
 
-    def _under(self, model: "GrowthModel", n: int | None = None) -> "History":
-        """Return the first n nodes as if `model` had grown them all, which it may be unable to."""
-        bases = self._bases[: None if n is None else n - self.dimension]
-        return History._trusted(model=model, energies=self.energies[:n], _bases=bases, seed=None)
+    def _under(
+        self, model: "GrowthModel", n: int, seed: int | None = None, stages: Stages = ()
+    ) -> "History":
+        """Return the first n nodes as if `model` had grown them, which it may be unable to."""
+        arrays = {"energies": self.energies[:n], "_bases": self._bases[: n - self.dimension]}
+        return History._trusted(model=model, seed=seed, _stages=stages, **arrays)
 
     def _parts(self) -> Iterator[tuple["History", int]]:
         """Yield the history up to the end of each stage, and the number of steps before the stage.
@@ -134,21 +136,9 @@ class History(GluedComplex):
             first = n - self.dimension - 1
         yield self, first
 
-    def _saturated_steps(self) -> NDArray[np.bool_]:
-        """Say for each step whether its face had no room."""
-        most = self.model.family._highest_occupation(int(self.occupations.max()))
-        return self._step_occupations >= most
-
-    def _refuse(self, faulty: Any, reason: str) -> None:
-        if faulty.any():
-            step = np.argmax(faulty)
-            raise ValueError(f"parents[{step}] = {self.parents[step].tolist()} {reason}")
-
     def _identity(self) -> tuple[Any, ...]:
-        models = [model for model, _, _ in self._stages] + [self.model]
-        changes = [
-            old[:2] for old, new in zip(self._stages, models[1:], strict=True) if old[0] != new
-        ]
+        later = [model for model, _, _ in self._stages[1:]] + [self.model]
+        changes = (old[:2] for old, new in zip(self._stages, later, strict=False) if old[0] != new)
         return self.energies, self._bases, self.model, tuple(changes)
 
     def __repr__(self) -> str:
@@ -158,12 +148,7 @@ class History(GluedComplex):
     @property
     def start(self) -> "History | None":
         """The history that this one was grown on from, if any."""
-        if not self._stages:
-            return None
-        *earlier, (model, n, seed) = self._stages
-        start = self._under(model, n)
-        start._set(seed=seed, _stages=tuple(earlier))
-        return start
+        return self._under(*self._stages[-1], self._stages[:-1]) if self._stages else None
 
     @property
     def times(self) -> NDArray[np.int64]:
@@ -177,9 +162,7 @@ class History(GluedComplex):
         model, end, seed = (*self._stages, (self.model, self.n, self.seed))[len(earlier)]
         # The first values that SciPy draws may depend on how many it is asked for.
         repeatable = n == end or model.energies.tabulated
-        history = self._under(model, n)
-        history._set(seed=seed if repeatable else None, _stages=earlier)
-        return history
+        return self._under(model, n, seed if repeatable else None, earlier)
 
     def extend(self, face: ArrayLike, energy: Scalar) -> "History":
         """Return this history with one more node, of this energy, glued to `face`."""
@@ -260,30 +243,28 @@ class History(GluedComplex):
         beta, energies = self.model._numeric_beta, self.face_energies
         return normalization(beta, self.dimension, energies, self._choices, self._log_ladder)
 
-    def _by_time(self, quantity: Callable[..., Floats]) -> Floats:
+    def _by_time(self, quantity: Callable[["GrowthModel", Floats], Floats]) -> Floats:
         """Return a function of the model and the columns of `_replayed`, stage by stage."""
         values = np.empty(len(self._bases))
         for part, first in self._parts():
-            values[first : len(part._bases)] = quantity(part.model, *part._replayed[first:].T)
+            values[first : len(part._bases)] = quantity(part.model, part._replayed[first:].T)
         return values
 
     def log_normalization(self) -> Floats:
         """Return ln Z as a function of time. At β = ∞ it is the limit, which may be infinite."""
-        return self._by_time(_log_normalization)
+        return self._by_time(lambda model, sums: sums[1] - reduced(model._numeric_beta, sums[0]))
 
     def mean_link_energy(self) -> Floats:
         """Return ⟨ε⟩, averaged over the open faces with the weights Π, as a function of time."""
-        return self._by_time(lambda _model, origin, _total, excess, *_: origin + excess)
+        return self._by_time(lambda _, sums: sums[0] + sums[2])
 
     def attachment_entropy(self) -> Floats:
         """Return H¹ = −Σ Π ln Π = β⟨ε⟩ + ln Z − ⟨ln φ⟩ as a function of time."""
-        return self._by_time(_attachment_entropy)
+        return self._by_time(lambda _, sums: sums[3])
 
     def entropy_rate(self) -> Floats:
         """Return H = H_ω + H¹ as a function of time."""
-        return self._by_time(
-            lambda model, *columns: model.energy_entropy() + _attachment_entropy(model, *columns)
-        )
+        return self._by_time(lambda model, sums: model.energy_entropy() + sums[3])
 
     def _open_faces(self) -> tuple[Any, float, Floats]:
         """Return which faces are open now, their least energy, and ln of their weights over its."""
@@ -333,9 +314,9 @@ class History(GluedComplex):
         if (total := self._log_factors()) == -math.inf:
             return total
         for part, first in self._parts():
-            origin, weight, _, _, log_scale = part._replayed[first:-1].T
+            origin, log_total, _, _ = part._replayed[first:-1].T
             excess = part.face_energies[part._choices[first:]] - origin
-            total -= (reduced(part.model._numeric_beta, excess) + np.log(weight) + log_scale).sum()
+            total -= (reduced(part.model._numeric_beta, excess) + log_total).sum()
         return float(total)
 
     def weight(self) -> Scalar:
@@ -356,16 +337,6 @@ class History(GluedComplex):
         return checked_exp(self.log_weight(), "the weight", "use log_weight")
 
 
-def _log_normalization(model: "GrowthModel", *columns: Floats) -> Floats:
-    origin, total, _, _, log_scale = columns
-    return np.log(total) + log_scale - reduced(model._numeric_beta, origin)  # type: ignore[no-any-return]
-
-
-def _attachment_entropy(model: "GrowthModel", *columns: Floats) -> Floats:
-    _, total, excess, log_ladder, _ = columns
-    return np.maximum(reduced(model._numeric_beta, excess) + np.log(total) - log_ladder, 0)  # type: ignore[no-any-return]
-
-
 def _shares(logs: Floats) -> Floats:
     weights = np.exp(logs - logs.max())
     return weights / weights.sum()  # type: ignore[no-any-return]
@@ -382,15 +353,15 @@ def _check_parents(parents: ArrayLike, n: int, d: int) -> Integers:
         raise TypeError("parents must hold integer node indices")
     if rows.ndim == 1 and d == 1:
         rows = rows[:, None]
-    if rows.shape != (n - d - 1, d):
-        raise ValueError(
-            f"parents must have shape {(n - d - 1, d)} for {n} energies, not {rows.shape}"
-        )
+    if rows.shape != (shape := (n - d - 1, d)):
+        raise ValueError(f"parents must have shape {shape} for {n} energies, not {rows.shape}")
     rows = np.sort(rows.astype(np.int64), axis=1)
     absent = (rows[:, 0] < 0) | (rows[:, -1] > np.arange(d, n - 1))
-    if absent.any():
-        step = np.argmax(absent)
-        raise ValueError(
-            f"parents[{step}] = {rows[step].tolist()} names a node that is not there yet"
-        )
+    _refuse_steps(rows, absent, "names a node that is not there yet")
     return rows
+
+
+def _refuse_steps(parents: Integers, faulty: Any, reason: str) -> None:
+    if faulty.any():
+        step = np.argmax(faulty)
+        raise ValueError(f"parents[{step}] = {parents[step].tolist()} {reason}")

@@ -71,9 +71,9 @@ class _Replay(NamedTuple):
 def normalization(
     beta: float, d: int, energies: Floats, choices: Integers, log_ladder: Floats
 ) -> Floats:
-    """Return rows (ε₀, Z e^(βε₀)/L, ⟨ε − ε₀⟩, ⟨ln φ/L⟩, ln L) for each time.
+    """Return the columns ε₀, ln Z + βε₀, ⟨ε − ε₀⟩ and −Σ Π ln Π, with a row for each time.
 
-    ε₀ and L are near the energy and the φ of the heaviest face.
+    ε₀ is near the energy of the heaviest face.
 
     A running sum cancels to nonsense when a heavy face closes. So nothing is ever subtracted:
     each state of each face is added to the span of time in which it held, in a segment tree.
@@ -92,9 +92,10 @@ def normalization(
         _push_down(beta, spans, leaves, start, stop)
     for start, stop in chunks("summing", times, 2**22):
         _add_open_spans(replay, start, stop)
-    return leaves
+    return leaves[:, :4]
 
 
+# ε₀, then the sums of w, w (ε − ε₀) and w ln(φ/L) for w = e^(−β(ε − ε₀)) φ/L, and ln L.
 Sums = tuple[float, float, float, float, float]
 
 
@@ -106,16 +107,10 @@ def _state(beta: float, energy: float, rungs: Floats, occupation: int) -> Sums:
         origin = np.rint(beta * energy / _BAND) * _BAND / beta
     elif beta * abs(energy) <= 1e-9:
         origin = 0.0
-    weight = rungs[occupation, 0]
+    weight, log_phi, scale = rungs[occupation, 0], rungs[occupation, 1], rungs[occupation, 2]
     if energy != origin:
         weight *= math.exp(-beta * (energy - origin))
-    return (
-        origin,
-        weight,
-        weight * (energy - origin),
-        weight * rungs[occupation, 1],
-        rungs[occupation, 2],
-    )
+    return origin, weight, weight * (energy - origin), weight * log_phi, scale
 
 
 @inline
@@ -184,5 +179,7 @@ def _add_open_spans(replay: _Replay, start: int, stop: int) -> None:
             if faces[face, 1] == (time if time and not slot else 0):
                 _add(beta, spans, 0, _state(beta, energies[face], rungs, faces[face, 0]))
         _add(beta, leaves, time, _row(spans, 0))
-        leaves[time, 2] /= leaves[time, 1]
-        leaves[time, 3] /= leaves[time, 1]
+        _, total, excess, log_phi, scale = _row(leaves, time)
+        log_total, excess = math.log(total), excess / total
+        leaves[time, 1], leaves[time, 2] = log_total + scale, excess
+        leaves[time, 3] = max((beta * excess if excess else 0) + log_total - log_phi / total, 0)
