@@ -98,14 +98,13 @@ class GluedComplex(Value):
     def _face_numbers(self, faces: Integers) -> NDArray[np.int64]:
         """Return the row in `faces()` of each row of rising nodes, or −1 if it is not a face."""
         d, k = self.dimension, faces.shape[1] - 1
+        if k == 0:
+            return faces[:, 0].astype(np.int64)
         simplex = faces[:, k].astype(np.int64) - d
-        bases = self._bases.take(simplex.clip(min=0), axis=0)
-        mask = np.zeros(len(faces), dtype=np.int32)
+        bases = self._bases.take(simplex, axis=0, mode="clip")
+        nodes, mask = np.ascontiguousarray(faces.T), np.zeros(len(faces), np.uint16)
         for position in range(d):
-            held = np.zeros(len(faces), dtype=bool)
-            for column in range(k + 1):
-                held |= faces[:, column] == bases[:, position]
-            mask |= held.astype(np.int32) << position
+            mask |= (nodes == bases[:, position]).any(axis=0).astype(np.uint16) << position
         rank = _rank_of_mask(d, k)[mask]
         numbers = np.where(rank < 0, -1, math.comb(d, k + 1) + simplex * math.comb(d, k) + rank)
         early = np.flatnonzero(simplex < 0)

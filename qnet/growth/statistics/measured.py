@@ -10,12 +10,7 @@ from qnet._core.scalars import checked_exp
 from qnet._core.types import Floats, Integers
 from qnet._core.value import Value
 from qnet.growth.history import History
-from qnet.growth.statistics.emergent import (
-    EnergyLaw,
-    chemical_potential,
-    energy_law,
-    statistics_name,
-)
+from qnet.growth.statistics import emergent
 
 
 class Profile(NamedTuple):
@@ -91,7 +86,7 @@ class MeasuredStatistics(Value):
         beta = self.history.model._numeric_beta
         if beta == math.inf:
             return float(self.history._open_faces()[1])
-        return chemical_potential(beta, self.log_growth_rate)
+        return emergent.chemical_potential(beta, self.log_growth_rate)
 
     def occupation(self, *, bins: int | None = None) -> Profile:
         """Return the mean ν at each face energy; continuous energies go in 30 equally full bins.
@@ -114,9 +109,9 @@ class MeasuredStatistics(Value):
             raise ValueError(f"no face has an energy within width = {width} of {energy}")
         return np.bincount(self.history.occupations[near]) / near.sum()  # type: ignore[no-any-return]
 
-    def link_energy_distribution(self) -> EnergyLaw:
+    def link_energy_distribution(self) -> emergent.EnergyLaw:
         """Return the share of each ε among all the faces."""
-        return energy_law(self.history.face_energies)
+        return emergent.energy_law(self.history.face_energies)
 
     def hub_exponents(self, *, bins: int | None = None) -> Profile:
         """Return x in k ~ t^x at each node energy at which the first sixteenth of the nodes grew.
@@ -148,19 +143,20 @@ class MeasuredStatistics(Value):
         d, beta = history.dimension, history.model._numeric_beta
         delta = d - 1 if dimension is None else check_count("dimension", dimension, maximum=d - 1)
         before = history.until(max(history.n - history.n // 5, d + 1))
-        excess = before.generalized_degrees(delta) - 1
-        gains = history.generalized_degrees(delta)[: len(excess)] - 1 - excess
+        earlier = before.generalized_degrees(delta)
+        gains = history.generalized_degrees(delta)[: len(earlier)]
+        gains -= earlier
         energies = (
             before.face_energies if delta == d - 1 else before.energies[before.faces(delta)].sum(1)
         )
-        fresh, used = excess == 0, excess > 0
-        if beta == math.inf or not (used.any() and gains[fresh].any()):
+        fresh, used = np.flatnonzero(earlier == 1), np.flatnonzero(earlier > 1)
+        if beta == math.inf or not (len(used) and gains[fresh].any()):
             raise ValueError("the history is too short or too cold to measure a slope")
         exposure = np.exp(-beta * (energies - energies.min()))
         rate = gains[fresh].sum() / exposure[fresh].sum()
         spread = np.linalg.norm(gains[fresh] - rate * exposure[fresh]) / gains[fresh].sum()
         surplus = gains[used] / rate - exposure[used]
-        leverage = exposure[used] * excess[used]
+        leverage = exposure[used] * (earlier[used] - 1)
         slope = surplus.sum() / leverage.sum()
         noise = np.linalg.norm(surplus - slope * leverage), spread * gains[used].sum() / rate
         error = math.hypot(*noise) / leverage.sum()
@@ -169,4 +165,4 @@ class MeasuredStatistics(Value):
     def face_statistics(self, dimension: int | None = None) -> str:
         """Name the statistics by the measured slope: "Boltzmann" if it is within 4 errors of 0."""
         slope, error = self.attachment_slope(dimension)
-        return statistics_name(slope if abs(slope) > 4 * error else 0)
+        return emergent.statistics_name(slope if abs(slope) > 4 * error else 0)
