@@ -1,18 +1,36 @@
-"""The thermodynamic functions of `S1Ensemble`."""
+"""The links of `S1Ensemble` as fermions: thermodynamics, the law of one link, and operators."""
 
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from qnet._core.checks import check_type
+from qnet._core.memory import check_memory
 from qnet._core.types import Floats
 from qnet._core.value import Value
+from qnet.ensemble import parameters
 from qnet.ensemble._solvers import solver_for
 from qnet.ensemble._solvers.base import Solver
 from qnet.ensemble._solvers.levels import over_beta
+from qnet.ensemble._solvers.pairs import PlacedPairs
 from qnet.ensemble.hidden import HiddenDegrees
-from qnet.ensemble.link_law import limiting_mu_hat
+from qnet.ensemble.link_law import level_gaps, limiting_mu_hat, occupations
+from qnet.fock.families import Fermion
+
+if TYPE_CHECKING:
+    from qnet.fock import Operator
+
+MAX_OPERATOR_NODES = 100
+
+
+def plain(values: Floats) -> float | Floats:
+    """Return a float in place of an array with no axes."""
+    return values if np.ndim(values) else float(values)
 
 
 class LinkGas(Value):
@@ -147,3 +165,150 @@ class LinkGas(Value):
         float
         """
         return self._extensive(self._solver.heat_capacity, per_link)
+
+    def _pair_logs(self, x: ArrayLike, kappa: Any, other_kappa: Any) -> tuple[Floats, ...]:
+        """Return ln x and ln κκ′, broadcast."""
+        if kappa is None and other_kappa is None and self._hidden.equal:
+            kappa = other_kappa = self._hidden.mean
+        if kappa is None or other_kappa is None:
+            raise TypeError("kappa and other_kappa are both needed, unless all κ are equal")
+        products = np.log(parameters.hidden_array("kappa", kappa))
+        products = products + np.log(parameters.hidden_array("other_kappa", other_kappa))
+        with np.errstate(divide="ignore"):
+            return np.broadcast_arrays(np.log(parameters.length_array("x", x)), products)
+
+    def link_probability(
+        self, x: ArrayLike, kappa: ArrayLike | None = None, other_kappa: ArrayLike | None = None
+    ) -> float | Floats:
+        """Return p = 1 / (1 + x^β / (μ̂κκ′)^max(1, β)) at the arc x = nΔθ/2π.
+
+        Parameters
+        ----------
+        x : array_like
+            The arc nΔθ/2π between the two nodes.
+        kappa, other_kappa : array_like, optional
+            Their hidden degrees, which may be left out where all are equal. All three broadcast.
+
+        Returns
+        -------
+        float or ndarray
+            A float for scalar arguments, and otherwise an array of their shape.
+
+        Examples
+        --------
+        >>> import qnet
+        >>> qnet.S1Ensemble(n=1000, beta=2, mean_degree=10).link_probability([1, 10]).round(3)
+        array([0.911, 0.093])
+        """
+        lengths, products = self._pair_logs(x, kappa, other_kappa)
+        scales = products + max(self._solver.log_mu, -1e300)  # μ̂ is 0 at n = ∞ if β ≤ 1.
+        return plain(occupations(self.beta, level_gaps(self.beta, lengths, scales)))
+
+    def link_energy(
+        self, x: ArrayLike, kappa: ArrayLike | None = None, other_kappa: ArrayLike | None = None
+    ) -> float | Floats:
+        """Return ε = ln x − ln κκ′ / min(1, β), for which p = 1 / (e^(β(ε − μ)) + 1).
+
+        Parameters
+        ----------
+        x : array_like
+            The arc nΔθ/2π between the two nodes.
+        kappa, other_kappa : array_like, optional
+            Their hidden degrees, which may be left out where all are equal. All three broadcast.
+
+        Returns
+        -------
+        float or ndarray
+            A float for scalar arguments, and otherwise an array of their shape.
+        """
+        if self.beta == 0:
+            raise ValueError("link energies diverge at beta = 0; use link_probability")
+        lengths, products = self._pair_logs(x, kappa, other_kappa)
+        return plain(lengths - products / min(1.0, self.beta))
+
+    def link_length_cdf(self, x: ArrayLike) -> float | Floats:
+        """Return the expected share of the links that span an arc of at most x.
+
+        Parameters
+        ----------
+        x : array_like
+            Arcs, on the circle of length n.
+
+        Returns
+        -------
+        float or ndarray
+            A float for scalar arguments, and otherwise an array of their shape.
+        """
+        lengths = parameters.length_array("x", x)
+        shares = self._solver.length_cdf(lengths.ravel()).reshape(lengths.shape)
+        return plain(np.minimum(shares, 1))
+
+    def link_length_density(self, x: ArrayLike) -> float | Floats:
+        """Return the probability density of the arc that a link spans, on 0 ≤ x ≤ n/2.
+
+        There is none with given angles.
+
+        Parameters
+        ----------
+        x : array_like
+            Arcs, on the circle of length n.
+
+        Returns
+        -------
+        float or ndarray
+            A float for scalar arguments, and otherwise an array of their shape.
+        """
+        lengths = parameters.length_array("x", x)
+        return plain(self._solver.length_density(lengths.ravel()).reshape(lengths.shape))
+
+    def _placed_pairs(self, what: str) -> PlacedPairs:
+        if (kappa := self._hidden.given) is None or self.theta is None:
+            raise ValueError(f"{what} needs given angles: use S1Ensemble.from_hidden(kappa, theta)")
+        return PlacedPairs(self.beta, kappa, self.theta)
+
+    def probability_matrix(self) -> Floats:
+        """Return the n × n matrix of link probabilities, for given angles."""
+        pairs = self._placed_pairs("probability_matrix")
+        check_memory(f"the probability matrix of n = {self.n} nodes", 8 * self.n**2)
+        return pairs.probability_matrix(self._solver.log_mu)
+
+    def link_modes(self, family: Fermion | None = None) -> list["Operator"]:
+        """Return the annihilators c(i, j), i < j, of the links of at most 100 nodes.
+
+        Parameters
+        ----------
+        family : Fermion, optional
+            The default is ``Fermion("c", symmetric=True)``.
+
+        Returns
+        -------
+        list of Operator
+        """
+        if self.n > MAX_OPERATOR_NODES:
+            raise ValueError(f"operators need n <= {MAX_OPERATOR_NODES}, not {self.n}")
+        family = Fermion("c", symmetric=True) if family is None else family
+        check_type("family", family, Fermion)
+        return [family(*pair) for pair in combinations(range(self.n), 2)]
+
+    def hamiltonian(self, family: Fermion | None = None) -> "Operator":
+        """Return H = Σ ε_ij c†_ij c_ij over `link_modes`, for given angles.
+
+        With N = Σ c†c and μ = `chemical_potential`, Tr e^(−β(H − μN)) is 𝒵.
+
+        Parameters
+        ----------
+        family : Fermion, optional
+            The default is ``Fermion("c", symmetric=True)``.
+
+        Returns
+        -------
+        Operator
+        """
+        from qnet.fock import Operator, number
+
+        pairs, modes = self._placed_pairs("hamiltonian"), self.link_modes(family)
+        if self.beta == 0 or pairs.coincident:
+            raise ValueError("link energies diverge at beta = 0, and between nodes at one angle")
+        energies = pairs.gaps(*np.triu_indices(self.n, 1), 0.0) / min(1.0, self.beta)
+        terms = zip(energies.tolist(), modes, strict=True)
+        return Operator.sum(energy * number(mode) for energy, mode in terms)
