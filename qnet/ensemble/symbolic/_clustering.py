@@ -7,8 +7,8 @@ from sympy import Eq, Piecewise, pi
 
 from qnet._core.types import Scalar
 from qnet.ensemble.phases import TWO_THIRDS, as_written, crossovers, hot_exponents, phases
-from qnet.ensemble.symbolic._arguments import expression, substitute, symbols
-from qnet.ensemble.symbolic._regimes import Regime, Regimes, by_regime
+from qnet.ensemble.symbolic._arguments import Regime, expression, substitute, symbols
+from qnet.ensemble.symbolic._regimes import Regimes, by_regime
 
 _X = sympy.Dummy("x", real=True)
 
@@ -34,7 +34,7 @@ def _tail(gamma: Scalar | None, cutoff_exponent: Scalar | None) -> tuple[Scalar,
     return gamma, alpha, gamma > 2
 
 
-def _cases(cases: list[tuple[Scalar, Scalar]], valid: Scalar) -> Scalar:
+def _cases(valid: Scalar, *cases: tuple[Scalar, Scalar]) -> Scalar:
     """Return a Piecewise that is NaN where `valid` fails."""
     return Piecewise((sympy.nan, ~valid), *cases)
 
@@ -74,9 +74,7 @@ def clustering_exponent(
     upper, middle, lower = (value for value, _ in hot_exponents(beta, g, sympy.Min(alpha, 1)))
     # Each corner is a change of regime, so that a limit there keeps to its side.
     hot = Regimes(beta * g / 2, upper, upper, Regimes(beta / TWO_THIRDS, middle, middle, lower))
-    return by_regime(
-        lambda _, name: _cases([(hot if name == "hot" else 0, True)], valid), beta, regime
-    )
+    return by_regime(lambda _, at: _cases(valid, (hot if at == "hot" else 0, True)), beta, regime)
 
 
 def crossover_beta(*, gamma: Scalar | None = None, cutoff_exponent: Scalar | None = None) -> Scalar:
@@ -95,7 +93,7 @@ def crossover_beta(*, gamma: Scalar | None = None, cutoff_exponent: Scalar | Non
     sympy.Expr
     """
     gamma, alpha, valid = _tail(gamma, cutoff_exponent)
-    return _cases(crossovers(sympy.Min(gamma, 3), alpha), valid)
+    return _cases(valid, *crossovers(sympy.Min(gamma, 3), alpha))
 
 
 def phase(
@@ -131,7 +129,7 @@ def phase(
     gamma, alpha, valid = _tail(gamma, cutoff_exponent)
     crossover = Piecewise(*crossovers(sympy.Min(gamma, 3), alpha))
     named = [(sympy.Symbol(name), holds) for name, holds in phases(beta, crossover)]
-    answer = _cases(named, valid | (beta > 1))
+    answer = _cases(valid | (beta > 1), *named)
     return answer.name if answer.is_Symbol else answer
 
 
@@ -167,7 +165,7 @@ def clustering_decay(
 
     def formula(beta: Scalar, regime: Regime) -> Scalar:
         if regime != "hot":
-            return _cases([(sympy.log(n) ** -2 if regime == "critical" else 1, True)], valid)
+            return _cases(valid, (sympy.log(n) ** -2 if regime == "critical" else 1, True))
         sigma = Piecewise(*hot_exponents(beta, sympy.Min(g, 3), sympy.Min(alpha, 1)))
         unequal = alpha > 0
         # One logarithm for each direction in which the dominant triangles can vary at no cost.
@@ -178,9 +176,7 @@ def clustering_decay(
             (1, Eq(beta, TWO_THIRDS) & ((g > 3) | (alpha < 1))),
             (0, True),
         )
-        return _cases(
-            [(0 if n.is_infinite else n**-sigma * sympy.log(n) ** logarithms, True)], valid
-        )
+        return _cases(valid, (0 if n.is_infinite else n**-sigma * sympy.log(n) ** logarithms, True))
 
     return by_regime(formula, beta, regime)
 

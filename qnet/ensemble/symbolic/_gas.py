@@ -5,11 +5,11 @@ from functools import partial
 
 import sympy
 from sympy import exp, log, pi
-from sympy.core.function import AppliedUndef
 
 from qnet._core.types import Scalar
-from qnet.ensemble.symbolic._arguments import expression, size, substitute, symbols
-from qnet.ensemble.symbolic._regimes import Regime, by_regime
+from qnet.ensemble.symbolic import _arguments as check
+from qnet.ensemble.symbolic._arguments import Regime, expression, positive_beta, substitute, symbols
+from qnet.ensemble.symbolic._regimes import by_regime
 from qnet.fock.gases import fermi_occupation
 
 # Formulas are built on these and filled in last, so a user's μ may depend on β. _LEVELS is the β
@@ -17,17 +17,9 @@ from qnet.fock.gases import fermi_occupation
 _BETA, _LEVELS, _N, _K = sympy.symbols("beta beta_0 n k", positive=True, cls=sympy.Dummy)
 _MU = sympy.Dummy("mu", real=True)
 
-Limits = tuple[Scalar, Scalar, Scalar]
-
 
 def _energy(x: Scalar, product: Scalar, beta: Scalar, regime: Regime) -> Scalar:
     return log(x) - log(product) / beta if regime == "hot" else log(x / product)
-
-
-def _positive(beta: Scalar) -> Scalar:
-    if expression("beta", beta, minimum=0).is_zero:
-        raise ValueError("energies and mu diverge at beta = 0, where only mu_hat is finite")
-    return beta
 
 
 def link_energy(
@@ -55,7 +47,7 @@ def link_energy(
     """
     product = expression("kappa", kappa, above=0) * expression("other_kappa", other_kappa, above=0)
     x = expression("x", x, above=0)
-    return by_regime(partial(_energy, x, product), _positive(beta), regime)
+    return by_regime(partial(_energy, x, product), positive_beta(beta), regime)
 
 
 def link_probability(
@@ -94,7 +86,7 @@ def link_probability(
     1/(x**2 + 1)
     """
     if mu_hat is None:
-        beta, mu = _positive(beta), expression("mu", symbols.mu if mu is None else mu)
+        beta, mu = positive_beta(beta), expression("mu", symbols.mu if mu is None else mu)
     elif mu is not None:
         raise ValueError("give mu or mu_hat, not both")
     x = expression("x", x, minimum=0)
@@ -120,105 +112,55 @@ def _leading_log_partition(regime: Regime) -> Scalar:
     return _N**2 / 2 * boltzmann / (1 - _BETA)
 
 
-def _check_normalised(total: Scalar) -> None:
-    """Refuse an integral of ρ that is a number other than 1."""
+def _derived(operation: Callable[[Scalar], Scalar]) -> check.Quantity:
+    """Turn a linear operation on ln 𝒵 into the public function of its name and docstring.
 
-    def is_one(value: Scalar) -> bool:
-        return bool(value.is_Number and value.is_finite and abs(value - 1) < 1e-4)
+    That applies the operation to the general formula, and only then puts in the arguments.
+    """
 
-    # Quadrature is quick but can miss a narrow peak or a slow tail, so a failure is confirmed.
-    if total.free_symbols or total.has(AppliedUndef) or is_one(total.evalf(6, maxn=6)):
-        return
-    if not is_one(value := total.doit().evalf()):
-        raise ValueError(f"density must integrate to 1 over its limits, not to {value}")
+    def quantity(
+        beta: Scalar = symbols.beta,
+        mu: Scalar = symbols.mu,
+        *,
+        n: Scalar = symbols.n,
+        mean_degree: Scalar = symbols.mean_degree,
+        regime: Regime | None = None,
+        density: Scalar | None = None,
+        over: check.Limits | None = None,
+    ) -> Scalar:
+        beta, (n, mean_degree) = positive_beta(beta), check.size(n, mean_degree)
+        values = {_MU: expression("mu", mu), _N: n, _K: mean_degree}
 
+        def closed_form(beta: Scalar, regime: Regime) -> Scalar:
+            formula = operation(_leading_log_partition(regime)).xreplace({_LEVELS: _BETA})
+            return substitute(sympy.factor_terms(formula), values | {_BETA: beta})
 
-def _density(density: Scalar, over: Limits | None) -> tuple[Scalar, Limits]:
-    """Return ρ as an expression, and the limits of its integral."""
-    if over is not None and (len(over) != 3 or not isinstance(over[0], sympy.Symbol)):
-        raise TypeError("over must be (symbol, lowest, highest)")
-    variable, low, high = over or (symbols.kappa, 0, sympy.oo)
-    if isinstance(density, sympy.Lambda) or (
-        callable(density) and not isinstance(density, sympy.Expr)
-    ):
-        density = density(variable)
-    density = expression("density", density)
-    if over is None and variable not in density.free_symbols:
-        if len(density.free_symbols) != 1:
-            raise ValueError("name the variable of density, with over=(symbol, lowest, highest)")
-        (variable,) = density.free_symbols
-    if any(str(other) == str(variable) for other in density.free_symbols - {variable}):
-        raise ValueError(f"density and over have different symbols that are both named {variable}")
-    low, high = expression("over", low, minimum=0), expression("over", high, above=0)
-    if (high - low).is_extended_nonpositive:
-        raise ValueError(f"over must go from the lowest value to the highest, not {low} to {high}")
-    for share in (sympy.Rational(step, 20) for step in range(1, 20)):
-        inside = low + (share / (1 - share) if high.is_infinite else share * (high - low))
-        if density.subs(variable, inside).is_negative:
-            raise ValueError(f"density must not be negative, as it is at {variable} = {inside}")
-    _check_normalised(sympy.Integral(density, (variable, low, high)))
-    return density, (variable, low, high)
+        if density is None:
+            if over is not None:
+                raise ValueError("over gives the limits of density, so it needs density")
+            return by_regime(closed_form, beta, regime)
+        density, (variable, low, high) = check.density_and_limits(density, over)
+        x, first, second = sympy.symbols("x kappa kappaprime", positive=True, cls=sympy.Dummy)
+        weight = density.subs(variable, first) * density.subs(variable, second)
+        limits = (x, 0, n / 2), (first, low, high), (second, low, high)
 
+        def integral(beta: Scalar, regime: Regime) -> Scalar:
+            if beta.is_infinite or n.is_infinite:
+                raise ValueError("the integral over density needs a finite beta and n")
+            energy = _energy(x, first * second, _LEVELS, regime)
+            level = operation(log(1 + exp(-_BETA * (energy - _MU)))).xreplace({_LEVELS: _BETA})
+            level = level.xreplace(values | {_BETA: beta})
+            return (n - 1) * sympy.Integral(weight * level, *limits)
 
-def _derived(
-    operation: Callable[[Scalar], Scalar],
-    beta: Scalar,
-    mu: Scalar,
-    n: Scalar,
-    mean_degree: Scalar,
-    regime: Regime | None,
-    density: Scalar | None,
-    over: Limits | None,
-) -> Scalar:
-    """Apply a linear operation to ln 𝒵, and only then put in the arguments."""
-    beta, (n, mean_degree) = _positive(beta), size(n, mean_degree)
-    values = {_MU: expression("mu", mu), _N: n, _K: mean_degree}
+        return by_regime(integral, beta, regime)
 
-    def closed_form(beta: Scalar, regime: Regime) -> Scalar:
-        formula = operation(_leading_log_partition(regime)).xreplace({_LEVELS: _BETA})
-        return substitute(sympy.factor_terms(formula), values | {_BETA: beta})
-
-    if density is None:
-        if over is not None:
-            raise ValueError("over gives the limits of density, so it needs density")
-        return by_regime(closed_form, beta, regime)
-    density, (variable, low, high) = _density(density, over)
-    x, first, second = sympy.symbols("x kappa kappaprime", positive=True, cls=sympy.Dummy)
-    weight = density.subs(variable, first) * density.subs(variable, second)
-    limits = (x, 0, n / 2), (first, low, high), (second, low, high)
-
-    def integral(beta: Scalar, regime: Regime) -> Scalar:
-        if beta.is_infinite or n.is_infinite:
-            raise ValueError("the integral over density needs a finite beta and n")
-        energy = _energy(x, first * second, _LEVELS, regime)
-        level = operation(log(1 + exp(-_BETA * (energy - _MU)))).xreplace({_LEVELS: _BETA})
-        return (n - 1) * sympy.Integral(weight * level.xreplace(values | {_BETA: beta}), *limits)
-
-    return by_regime(integral, beta, regime)
+    quantity.__name__ = quantity.__qualname__ = operation.__name__
+    quantity.__doc__ = operation.__doc__
+    return quantity
 
 
-def _potential(log_z: Scalar) -> Scalar:
-    return -log_z / _BETA
-
-
-def _links(log_z: Scalar) -> Scalar:
-    return -_potential(log_z).diff(_MU)
-
-
-def _entropy(log_z: Scalar) -> Scalar:
-    return _BETA**2 * _potential(log_z).diff(_BETA)
-
-
-def log_partition(
-    beta: Scalar = symbols.beta,
-    mu: Scalar = symbols.mu,
-    *,
-    n: Scalar = symbols.n,
-    mean_degree: Scalar = symbols.mean_degree,
-    regime: Regime | None = None,
-    density: Scalar | None = None,
-    over: Limits | None = None,
-) -> Scalar:
+@_derived
+def log_partition(log_z: Scalar) -> Scalar:
     """Return ln 𝒵 for large n with μ free: n e^μ ⟨k⟩² π / sin(π/β) in the cold regime.
 
     Parameters
@@ -246,19 +188,11 @@ def log_partition(
     >>> symbolic.log_partition(2)
     pi*k**2*n*exp(mu)
     """
-    return _derived(lambda log_z: log_z, beta, mu, n, mean_degree, regime, density, over)
+    return log_z
 
 
-def grand_potential(
-    beta: Scalar = symbols.beta,
-    mu: Scalar = symbols.mu,
-    *,
-    n: Scalar = symbols.n,
-    mean_degree: Scalar = symbols.mean_degree,
-    regime: Regime | None = None,
-    density: Scalar | None = None,
-    over: Limits | None = None,
-) -> Scalar:
+@_derived
+def grand_potential(log_z: Scalar) -> Scalar:
     """Return Ξ = −ln 𝒵 / β for large n with μ free.
 
     Parameters
@@ -270,19 +204,11 @@ def grand_potential(
     -------
     sympy.Expr
     """
-    return _derived(_potential, beta, mu, n, mean_degree, regime, density, over)
+    return -log_z / _BETA
 
 
-def expected_links(
-    beta: Scalar = symbols.beta,
-    mu: Scalar = symbols.mu,
-    *,
-    n: Scalar = symbols.n,
-    mean_degree: Scalar = symbols.mean_degree,
-    regime: Regime | None = None,
-    density: Scalar | None = None,
-    over: Limits | None = None,
-) -> Scalar:
+@_derived
+def expected_links(log_z: Scalar) -> Scalar:
     """Return E = −∂Ξ/∂μ for large n with μ free.
 
     Parameters
@@ -294,19 +220,11 @@ def expected_links(
     -------
     sympy.Expr
     """
-    return _derived(_links, beta, mu, n, mean_degree, regime, density, over)
+    return -(-log_z / _BETA).diff(_MU)
 
 
-def entropy(
-    beta: Scalar = symbols.beta,
-    mu: Scalar = symbols.mu,
-    *,
-    n: Scalar = symbols.n,
-    mean_degree: Scalar = symbols.mean_degree,
-    regime: Regime | None = None,
-    density: Scalar | None = None,
-    over: Limits | None = None,
-) -> Scalar:
+@_derived
+def entropy(log_z: Scalar) -> Scalar:
     """Return S = β² ∂Ξ/∂β for large n, at fixed μ and fixed levels ε.
 
     μ is put in after differentiating, so it may depend on β. The hot closed form is for equal
@@ -321,16 +239,14 @@ def entropy(
     -------
     sympy.Expr
     """
-    return _derived(_entropy, beta, mu, n, mean_degree, regime, density, over)
+    return _BETA**2 * (-log_z / _BETA).diff(_BETA)
 
 
 def _limit(
     formulas: dict[str, Scalar], beta: Scalar, n: Scalar, mean_degree: Scalar, regime: Regime | None
 ) -> Scalar:
-    values = dict(zip((_N, _K), size(n, mean_degree), strict=True))
-    return by_regime(
-        lambda beta, regime: substitute(formulas[regime], values | {_BETA: beta}), beta, regime
-    )
+    values = dict(zip((_N, _K), check.size(n, mean_degree), strict=True))
+    return by_regime(lambda b, name: substitute(formulas[name], values | {_BETA: b}), beta, regime)
 
 
 def mu_hat(
@@ -399,7 +315,7 @@ def chemical_potential(
         limit = mu_hat(beta, n=n, mean_degree=mean_degree, regime=regime)
         return -sympy.oo if limit.is_zero else log(limit) / (beta if regime == "hot" else 1)
 
-    return by_regime(formula, _positive(beta), regime)
+    return by_regime(formula, positive_beta(beta), regime)
 
 
 def entropy_per_link(

@@ -3,15 +3,14 @@
 import operator
 from collections.abc import Callable, Iterable
 from numbers import Number
-from typing import Any, Literal
+from typing import Any
 
 import sympy
 
 from qnet._core.checks import check_choice
 from qnet._core.types import Scalar
-from qnet.ensemble.symbolic._arguments import expression
+from qnet.ensemble.symbolic._arguments import Regime, expression
 
-Regime = Literal["cold", "critical", "hot"]
 _RANGES: dict[Regime, str] = {"cold": "beta > 1", "critical": "beta = 1", "hot": "beta < 1"}
 _MISSING = sympy.Tuple()  # Stands for no formula. SymPy takes no limit of what holds a NaN.
 
