@@ -1,11 +1,10 @@
 """Drawing a graph from the S¹ ensemble, exactly and in O(n + E)."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qnet._core.memory import check_memory
 from qnet._core.progress import progress
@@ -13,9 +12,10 @@ from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, Integers, RandomSource
 from qnet._core.workers import resolve_workers, thread_map
 from qnet._numerics.compile import inline, kernel
-from qnet.ensemble._sampling.walkers import KAPPA, NAME, THETA, Layers, walk
+from qnet.ensemble._sampling.walkers import KAPPA, NAME, THETA, Layers, Names, walk
 from qnet.ensemble._solvers.base import Solver
 from qnet.ensemble.circle import angular_order
+from qnet.ensemble.parameters import Labels
 from qnet.graph.core import MAX_NODES, Graph
 
 # Work is cut into pieces of this size whatever `workers` is, so one seed gives one graph.
@@ -24,15 +24,13 @@ _BLOCK_LINKS = 1 << 17
 _LAYERS_PER_OCTAVE = 1 / math.log2(3)
 _BYTES_PER_LINK, _BYTES_PER_NODE = 9, 60
 _SMALLEST = 1e-280
-_SAME_ORDER: NDArray[np.int32] = np.empty(0, np.int32)
+_SAME_ORDER: Names = np.empty(0, np.int32)
+
+Placed = tuple[Floats, Floats, Names]
 
 
 def sample_graph(
-    solver: Solver,
-    labels: Sequence[Hashable] | None = None,
-    *,
-    rng: RandomSource = None,
-    workers: int | None = None,
+    solver: Solver, labels: Labels = None, *, rng: RandomSource = None, workers: int | None = None
 ) -> Graph:
     """Draw the angles, hidden degrees and links of one graph; see `S1Ensemble.sample`."""
     # Counting the cores takes longer than a small graph, so the default is left open.
@@ -40,14 +38,10 @@ def sample_graph(
     if solver.n > MAX_NODES:
         raise ValueError(f"n must be at most {MAX_NODES} to sample a graph, not {solver.n:g}")
     n = int(solver.n)
-    check_memory(
-        f"a graph with n = {n} and mean_degree = {solver.mean_degree:g}",
-        _BYTES_PER_LINK * solver.links + _BYTES_PER_NODE * n,
-    )
-    mu_hat = solver.mu_hat
+    size = _BYTES_PER_LINK * solver.links + _BYTES_PER_NODE * n
+    check_memory(f"a graph with n = {n} and mean_degree = {solver.mean_degree:g}", size)
     theta, kappa, order = _place_nodes(solver, generator, workers)
-    layers = _sort_into_layers(theta, kappa, order)
-    edges = _draw_links(layers, solver.beta, mu_hat, solver.links, generator, workers)
+    edges = _draw_links(_sort_into_layers(theta, kappa, order), solver, generator, workers)
     if len(order):
         theta[order] = theta.copy()
     return Graph._unchecked(edges, n, labels, {"theta": theta, "kappa": kappa})
@@ -73,9 +67,7 @@ def _ascending_angles(n: int, generator: np.random.Generator) -> Floats:
     return theta
 
 
-def _place_nodes(
-    solver: Solver, generator: np.random.Generator, workers: int | None
-) -> tuple[Floats, Floats, NDArray[np.int32]]:
+def _place_nodes(solver: Solver, generator: np.random.Generator, workers: int | None) -> Placed:
     """Return the angles in ascending order, κ by node, and the node at each of those angles."""
     n = int(solver.n)
     if solver.theta is not None:
@@ -84,10 +76,7 @@ def _place_nodes(
         _check_resolved(theta, solver.mu_hat * kappa.min() ** 2)
         return theta, kappa, order
     for_angles = np.random.Generator(np.random.SFC64(generator.integers(2**63, size=4)))
-    draws: list[Callable[[], Floats]] = [
-        lambda: _ascending_angles(n, for_angles),
-        lambda: solver.hidden.draw(n, generator),
-    ]
+    draws = [partial(_ascending_angles, n, for_angles), partial(solver.hidden.draw, n, generator)]
     theta, kappa = thread_map(lambda draw: draw(), draws, workers if n > _BLOCK_LINKS else 1)
     # Nodes that drew their κ have no identity yet, so they can be numbered round the circle.
     if solver.hidden.given is None:
@@ -95,7 +84,7 @@ def _place_nodes(
     return theta, kappa, generator.permutation(n).astype(np.int32)
 
 
-def _sort_into_layers(theta: Floats, kappa: Floats, order: NDArray[np.int32]) -> Layers:
+def _sort_into_layers(theta: Floats, kappa: Floats, order: Names) -> Layers:
     n = len(theta)
     kappa = kappa[order] if len(order) else np.require(kappa, np.float64, ["C", "W"])
     lightest, heaviest = kappa.min(), kappa.max()
@@ -115,7 +104,7 @@ def _sort_into_layers(theta: Floats, kappa: Floats, order: NDArray[np.int32]) ->
     entries = np.append(0, np.cumsum(sizes * np.arange(len(sizes))))
     check_memory(f"a graph with {len(sizes)} scales of hidden degree", 4 * entries[-1])
     layers = Layers(np.empty((n, 3)), starts, largest[counts > 0], np.empty(entries[-1], np.int32))
-    _scatter(theta, kappa, order, floor, layer_of_band, starts.copy(), entries, layers)
+    _scatter((theta, kappa, order), floor, layer_of_band, entries, layers)
     return layers
 
 
@@ -132,29 +121,23 @@ def _plan_blocks(layers: Layers, expected_links: float) -> Integers:
 
 
 def _draw_links(
-    layers: Layers,
-    beta: float,
-    mu_hat: float,
-    expected_links: float,
-    generator: np.random.Generator,
-    workers: int | None,
-) -> NDArray[np.int32]:
+    layers: Layers, solver: Solver, generator: np.random.Generator, workers: int | None
+) -> Names:
+    expected_links, mu_hat = solver.links, solver.mu_hat
     bounds = _plan_blocks(layers, expected_links)
     streams = generator.integers(2**64, size=(len(bounds) - 1, 4), dtype=np.uint64)
 
-    def draw(block: int) -> NDArray[np.int32]:
+    def draw(block: int) -> Names:
         space = np.empty(4 * int(min(_BLOCK_LINKS, expected_links)), np.int32)
-        return walk(layers, beta, mu_hat, bounds[block], bounds[block + 1], streams[block], space)
+        return walk(layers, solver.beta, mu_hat, bounds[block : block + 2], streams[block], space)
 
     if len(streams) == 1:
         return draw(0).reshape(-1, 2).copy()
     # Blocks are copied in as they finish, so the links are never held twice.
     # There is room for two ends a link, and 5% to spare.
     ends, filled = np.empty(int(2.1 * expected_links), np.int32), 0
-    with (
-        progress("sampling", expected_links, "link") as bar,
-        closing(thread_map(draw, range(len(streams)), workers)) as blocks,
-    ):
+    blocks = thread_map(draw, range(len(streams)), workers)
+    with progress("sampling", expected_links, "link") as bar, closing(blocks):
         for found in blocks:
             if filled + len(found) > len(ends):
                 size = int(1.1 * (filled + len(found)))
@@ -185,16 +168,10 @@ def _survey(kappa: Floats, floor: float, counts: Integers, largest: Floats) -> N
 
 @kernel
 def _scatter(
-    theta: Floats,
-    kappa: Floats,
-    order: NDArray[np.int32],
-    floor: float,
-    layer_of_band: Integers,
-    rows: Integers,
-    entries: Integers,
-    layers: Layers,
+    placed: Placed, floor: float, layer_of_band: Integers, entries: Integers, layers: Layers
 ) -> None:
     """Fill `layers`. `rows` and `entries` are each layer's next places in `nodes` and `ahead`."""
+    (theta, kappa, order), rows = placed, layers.starts.copy()
     for node in range(len(theta)):
         layer = np.uint32(layer_of_band[_band_of(kappa[node], floor)])
         row = np.uint32(rows[layer])

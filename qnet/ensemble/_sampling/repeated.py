@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
+from numpy.random import Generator
 
 from qnet._core.progress import progress
 from qnet._core.workers import thread_map
@@ -17,11 +18,7 @@ T = TypeVar("T")
 
 
 def measure_samples(
-    solver: Solver,
-    measure: Callable[[Graph], T],
-    count: int,
-    generator: np.random.Generator,
-    workers: int | None,
+    solver: Solver, measure: Callable[[Graph], T], count: int, rng: Generator, workers: int | None
 ) -> list[T]:
     """Return a measure of each of some samples, which do not depend on `workers`."""
 
@@ -35,14 +32,14 @@ def measure_samples(
     solver.mu_hat  # noqa: B018  Solved once, before the threads start.
     results = []
     with progress("sampling", count, "graph") as bar:
-        for result in thread_map(one, generator.integers(2**63, size=count).tolist(), workers):
+        for result in thread_map(one, rng.integers(2**63, size=count).tolist(), workers):
             results.append(result)
             bar.update()
     return results
 
 
 def sampled_clustering(
-    solver: Solver, count: int, generator: np.random.Generator, workers: int | None
+    solver: Solver, count: int, rng: Generator, workers: int | None
 ) -> tuple[float, float]:
     """Return the clustering of all the samples' nodes with two links, and its standard error."""
 
@@ -50,7 +47,7 @@ def sampled_clustering(
         nodes = int(np.count_nonzero(sample.degrees > 1))
         return nodes and nodes * mean_clustering(sample), nodes
 
-    sums, nodes = np.array(measure_samples(solver, totals, count, generator, workers)).T
+    sums, nodes = np.array(measure_samples(solver, totals, count, rng, workers)).T
     if not sums.any():
         raise ValueError(f"none of {count} samples has a triangle; ask for more samples")
     value = float(sums.sum() / nodes.sum())

@@ -14,6 +14,7 @@ exp, so this file has its own, good to a few units in the last place.
 
 import math
 from functools import partial
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -28,31 +29,17 @@ _LANES = 128  # So few that the table stays in the first-level cache.
 _ROW = _LANES + 8  # Rows that were a power of two apart would evict one another.
 
 # The rows of the table of lanes, as offsets: constants prove to the compiler that none overlap.
-(
-    # A walker's state.
-    _SOURCE,
-    _THETA,
-    _KAPPA,
-    _LAYER_KAPPA,
-    _LAYER_START,
-    _LAYER_SIZE,
-    _DIRECTION,
-    _POSITION,  # Within the layer; below 0 or from its size up once the walker has crossed θ = 0.
-    _AHEAD,  # The number of nodes that it has not yet passed; negative once it has finished.
-    _TARGET,
-    _BOUND,
-    # Values of one round.
-    _TARGET_THETA,
-    _TARGET_KAPPA,
-    _TARGET_NAME,
-    _ODDS,
-    _BOUND_ODDS,
-    _UNIFORM,
-    _WAIT,
-    _HAZARD,
-    _LINKED,
-    _TABLE_SIZE,
-) = range(0, 21 * _ROW, _ROW)
+_rows = count(0, _ROW)
+# A walker's state: the node that sent it, the layer that it walks, and how far it has come.
+# _POSITION is within the layer, and below 0 or from its size up once the walker has crossed θ = 0.
+# _AHEAD counts the nodes that it has not yet passed, and is negative once it has finished.
+_SOURCE, _THETA, _KAPPA = islice(_rows, 3)
+_LAYER_KAPPA, _LAYER_START, _LAYER_SIZE = islice(_rows, 3)
+_DIRECTION, _POSITION, _AHEAD, _TARGET, _BOUND = islice(_rows, 5)
+# Values of one round: the node landed on, and the decision.
+_TARGET_THETA, _TARGET_KAPPA, _TARGET_NAME = islice(_rows, 3)
+_ODDS, _BOUND_ODDS, _UNIFORM, _WAIT, _HAZARD, _LINKED = islice(_rows, 6)
+_TABLE_SIZE = next(_rows)
 
 _CERTAIN = 1e300  # Odds, or a β, that no random number can tell from infinity.
 # ln 2 in two parts, of which the first has an exact product with any exponent.
@@ -65,6 +52,7 @@ _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest integer in the low bits
 _separation = inline(separation, nan_free=True)
 
 THETA, KAPPA, NAME = range(3)  # The columns of `Layers.nodes`. A name is an index in the graph.
+Names = NDArray[np.int32]
 
 
 class Layers(NamedTuple):
@@ -213,18 +201,13 @@ def _draw_numbers(table: Floats, busy: int, streams: NDArray[np.uint64]) -> None
 
 @kernel
 def walk(
-    layers: Layers,
-    beta: float,
-    mu_hat: float,
-    source: int,
-    stop: int,
-    stream: Stream,
-    links: NDArray[np.int32],
-) -> NDArray[np.int32]:
-    """Return the names at the ends of the links that the nodes from `source` to `stop` make.
+    layers: Layers, beta: float, mu_hat: float, block: Integers, stream: Stream, links: Names
+) -> Names:
+    """Return the names at the ends of the links made by the nodes between the two rows of `block`.
 
     `links` is working space, which is replaced if it proves too small.
     """
+    source, stop = block
     nodes, starts, layer_kappas, ahead = layers
     table, equal = np.zeros(_TABLE_SIZE), nodes.shape[1] == 1
     streams = np.empty((4, _ROW), np.uint64)

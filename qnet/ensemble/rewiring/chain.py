@@ -1,16 +1,15 @@
 """The Markov chain of rewiring: a graph on its angles, and what the compiled sweeps need."""
 
 import math
-import operator
 from collections.abc import Callable
-from typing import TypeAlias
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qnet._core.memory import check_memory
 from qnet._core.types import Floats, Integers
-from qnet._core.workers import interruptible, stop_if_abandoned
+from qnet._core.workers import run_whole
 from qnet._numerics.intrinsics import LANES, new_stream
 from qnet.ensemble.rewiring.plan import plan_sweep
 from qnet.ensemble.rewiring.swaps import END, State, list_links, pair_ends
@@ -22,7 +21,7 @@ BYTES_PER_LINK = 100
 _ATTEMPTS_PER_CALL = 2**22  # Then a kernel returns, so that Python sees Ctrl-C.
 _FEWEST_HUB_BITS = 6  # Below 64 ends, reading them all is as quick as the matrix.
 
-Tick: TypeAlias = Callable[[int], object]  # Told of the sweeps done, for a progress bar.
+Tick = Callable[[int], object]  # Told of the sweeps done, for a progress bar.
 
 
 def is_rigid(degrees: Integers) -> bool:
@@ -64,9 +63,7 @@ class Chain:
         check_memory(f"rewiring a graph of {links} links", BYTES_PER_LINK * links)
         self.sweeps_per_call = max(1, _ATTEMPTS_PER_CALL // (2 * links))
         # One pass over a large graph takes seconds. A chain is never used again after Ctrl-C.
-        self._call: Callable[..., None] = (
-            operator.call if self.sweeps_per_call > 1 else interruptible
-        )
+        self._call = partial(run_whole, 2 * links)
         self._start, self._theta = graph, theta
         self._by_angle = np.argsort(theta).astype(np.int32)
         degrees = graph.degrees[self._by_angle]
@@ -81,12 +78,12 @@ class Chain:
             hub_bits=hub_bits,
             hub_links=np.zeros((hub_rows, hub_rows // 8 + 1), np.uint8),
             stream=new_stream(generator),
+            spare=np.empty((2, 2 * links), np.uint32),
         )
         first_ends = np.empty(graph.n, np.uint32)
         first_ends[self._by_angle] = nodes["first"]
         self._call(pair_ends, self._state, graph.edges.astype(np.uint32).ravel(), first_ends)
         self._owner = np.repeat(np.arange(graph.n, dtype=np.int32), degrees)
-        self._scratch = np.empty((2, 2 * links), np.uint32)
         self._mean_degree, self._max_degree = degrees[degrees > 0].mean(), int(degrees.max())
 
     def advance(
@@ -97,10 +94,8 @@ class Chain:
         plan = plan_sweep(beta, len(self._owner), self._mean_degree, self._max_degree)
         local = moves == "local"
         for start in range(0, sweeps, self.sweeps_per_call):
-            stop_if_abandoned()
             part = slice(start, start + self.sweeps_per_call)
-            record = energy[part], accepted[part]
-            self._call(run_sweeps, self._state, beta, local, plan, self._scratch, *record)
+            self._call(run_sweeps, self._state, beta, local, plan, energy[part], accepted[part])
             tick(len(energy[part]))
         return energy, accepted
 

@@ -40,6 +40,7 @@ class State(NamedTuple):
     hub_bits: int
     hub_links: NDArray[np.uint8]
     stream: Stream
+    spare: Indices  # Working space: two rows, with an entry for each end.
 
 
 @inline

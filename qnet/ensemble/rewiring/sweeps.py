@@ -10,16 +10,9 @@ import numpy as np
 from qnet._core.types import Floats, Integers
 from qnet._numerics.compile import inline, kernel
 from qnet._numerics.intrinsics import Stream, random_below, random_bits
+from qnet.ensemble.rewiring import swaps
 from qnet.ensemble.rewiring.plan import OffsetLaw, Plan
-from qnet.ensemble.rewiring.swaps import (
-    Indices,
-    State,
-    Whole,
-    mean_log_arc,
-    octave_of,
-    prefetch_end,
-    try_swap,
-)
+from qnet.ensemble.rewiring.swaps import Indices, State, Whole, octave_of, prefetch_end, try_swap
 
 _BATCH = 64
 _A, _B, _JOIN, _OCTAVE = range(4)  # The columns of a batch.
@@ -154,9 +147,9 @@ def _keep_long(state: State, stage: _Stage, floor: int) -> int:
 
 
 @inline
-def _sweep_locally(state: State, plan: Plan, beta: float, scratch: Indices, batch: Indices) -> int:
+def _sweep_locally(state: State, plan: Plan, beta: float, batch: Indices) -> int:
     """Make a sweep of attempts on two ends that lie near each other, and count those accepted."""
-    stage, accepted = _Stage(0, len(state.ends), scratch[0], scratch[1], plan.among_all), 0
+    stage, accepted = _Stage(0, len(state.ends), state.spare[0], state.spare[1], plan.among_all), 0
     for index in range(len(plan.floors)):
         floor = plan.floors[index]
         if floor:
@@ -170,22 +163,13 @@ def _sweep_locally(state: State, plan: Plan, beta: float, scratch: Indices, batc
 
 @kernel
 def run_sweeps(
-    state: State,
-    beta: float,
-    local: bool,
-    plan: Plan,
-    scratch: Indices,
-    energy: Floats,
-    accepted: Integers,
+    state: State, beta: float, local: bool, plan: Plan, energy: Floats, accepted: Integers
 ) -> None:
-    """Make one sweep for each entry of `energy`, and record ⟨ln Δθ⟩ and the swaps accepted.
-
-    `scratch` has two rows, with an entry for each end.
-    """
+    """Make one sweep for each entry of `energy`, and record ⟨ln Δθ⟩ and the swaps accepted."""
     batch = np.empty((_BATCH, 4), np.uint32)
     for sweep in range(len(energy)):
         if local:
-            accepted[sweep] = _sweep_locally(state, plan, beta, scratch, batch)
+            accepted[sweep] = _sweep_locally(state, plan, beta, batch)
         else:
             accepted[sweep] = _sweep_uniformly(state, beta, batch)
-        energy[sweep] = mean_log_arc(state)
+        energy[sweep] = swaps.mean_log_arc(state)
