@@ -1,25 +1,18 @@
 """The search for the β at which the S¹ ensemble with a network's degrees has its clustering."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from qnet._core.types import Floats, Integers
+from qnet._core.types import Integers
 from qnet.ensemble._clustering.uniform import UniformClustering
 from qnet.ensemble._sampling.repeated import measure_samples
 from qnet.ensemble.hidden import Given
 from qnet.ensemble.inference.check import ModelCheck, Prediction, Survey, predict, sample_count
-from qnet.ensemble.inference.curve import (
-    CONFIDENCE,
-    HOT_LADDER,
-    Curve,
-    cold_ladder,
-    to_clustering,
-    to_level,
-)
+from qnet.ensemble.inference.curve import CONFIDENCE, Curve, ladders, to_clustering, to_level
 from qnet.ensemble.inference.degrees import Rates, fit_rates, solve_reaches
 from qnet.ensemble.inference.fit import Crossing, CurvePoint, Findings, Verdict
 from qnet.ensemble.inference.runs import against_chance, clustering_to_fit
@@ -48,15 +41,17 @@ def _coldness(beta: Any) -> Any:
 class _Search:
     """The ensemble's level against β, by quadrature at the points where it is needed."""
 
-    def __init__(self, rates: Rates, chance: float, beta_max: float) -> None:
-        self._rates, self._beta_max = rates, beta_max
+    def __init__(self, graph: Graph, clustering: float, chance: float, beta_max: float) -> None:
+        self.graph, self.target, self.beta_max = graph, to_level(clustering), beta_max
+        self.histogram = np.bincount(graph.degrees).astype(float)
+        self.rates = fit_rates(self.histogram, clustering)
         self._levels = {0.0: float(to_level(chance))}
         self.anchor: tuple[float, float] | None = None
 
     def visit(self, beta: float) -> None:
         """Compute the level at one β."""
         if beta not in self._levels:
-            kappa = np.repeat(np.exp(solve_reaches(self._rates, beta)), self._rates.counts)
+            kappa = np.repeat(np.exp(solve_reaches(self.rates, beta)), self.rates.counts)
             log_mu = -unit_reach(beta, len(kappa), 0)  # So that ln κκ′ is the reach.
             clustering = UniformClustering(beta, Given(kappa), len(kappa), log_mu).rough_mean()
             self._levels[beta] = float(to_level(clustering))
@@ -71,11 +66,15 @@ class _Search:
                 return betas
             self.visit(wanted)
 
+    def fitted_beta(self) -> float:
+        """Return the β of the network's level, held within the range that can be sampled."""
+        return min(max(*self.solve(self.target), _LEAST_BETA), self.beta_max)
+
     def _point_wanted(self, beta: float) -> float | None:
         """Return where to compute next, until one point fixes the height and one more the slope."""
         if math.isinf(beta):
             top = max(self._levels)
-            return min(_LEAP * top, self._beta_max) if top < self._beta_max else None
+            return min(_LEAP * top, self.beta_max) if top < self.beta_max else None
         here = _coldness(beta)
         nearest, second, *_ = sorted((_coldness(b) - here for b in self._levels), key=abs)
         if abs(nearest) > _NEAR:
@@ -88,10 +87,8 @@ class _Search:
     def points(self) -> tuple[CurvePoint, ...]:
         """Return the curve at the values of β that were visited."""
         curve = Curve(self._levels, self.anchor, _coldness)
-        return tuple(
-            CurvePoint(beta, to_clustering(curve.level(beta)), True)
-            for beta in sorted(self._levels)
-        )
+        betas = sorted(self._levels)
+        return tuple(CurvePoint(beta, to_clustering(curve.level(beta)), True) for beta in betas)
 
 
 def _ensemble(rates: Rates, beta: float) -> S1Ensemble:
@@ -100,10 +97,6 @@ def _ensemble(rates: Rates, beta: float) -> S1Ensemble:
     median = np.searchsorted(np.cumsum(rates.counts), rates.counts.sum() / 2)
     kappa = np.repeat(kappa * (rates.values / kappa)[median], rates.counts)
     return S1Ensemble.from_hidden(kappa, beta=beta, mean_degree=rates.mean)
-
-
-def _histogram(graph: Graph) -> Floats:
-    return np.bincount(graph.degrees).astype(float)
 
 
 def _largest_component(graph: Graph) -> Graph:
@@ -119,21 +112,17 @@ def _pilot(size: int, sample: Graph) -> tuple[Integers, Integers, float]:
     return whole, kept, mean_clustering(part) if part.degrees.max() > 1 else 0.0
 
 
-def _rates_around_component(
-    histogram: Floats,
-    rates: Rates,
-    search: _Search,
-    fitted_beta: Callable[[], float],
-    draw: Callable[..., list[tuple[Integers, Integers, float]]],
-) -> Rates | None:
+def _rates_around_component(search: _Search, rng: Generator, workers: int) -> Rates | None:
     """Return the rates of the whole graph of which a connected network is the largest component.
 
     Samples show what share of the nodes of each degree that component holds, and the counts are
     scaled up to match. The result is None if it holds so little that this is no fair guess.
     """
+    rates, pilot = search.rates, partial(_pilot, len(search.histogram))
+    count = math.ceil(sample_count(search.graph) / _SAMPLES_PER_PILOT)
     for _ in range(_PILOT_ROUNDS):
-        beta = fitted_beta()
-        pilots = draw(_ensemble(rates, beta)._solver, partial(_pilot, len(histogram)))
+        beta = search.fitted_beta()
+        pilots = measure_samples(_ensemble(rates, beta)._solver, pilot, count, rng, workers)
         whole, kept, clustering = (np.sum(part, axis=0) for part in zip(*pilots, strict=True))
         share = (kept[1:].sum() + 1) / (whole[1:].sum() + 1)
         if share > _WHOLE_SHARE:
@@ -141,44 +130,33 @@ def _rates_around_component(
         if share < _FAIR_SHARE:
             search.anchor = None
             return None
-        clustering /= len(pilots)
+        clustering /= count
         search.anchor = beta, float(to_level(clustering))
-        rates = fit_rates(histogram * (whole + 1) / (kept + 1), clustering)
+        rates = fit_rates(search.histogram * (whole + 1) / (kept + 1), clustering)
     return rates
 
 
-def estimate_beta(
-    graph: Graph, generator: np.random.Generator, beta_max: float = 10.0
-) -> tuple[Verdict, float]:
+def estimate_beta(graph: Graph, rng: Generator, beta_max: float = 10.0) -> tuple[Verdict, float]:
     """Return the verdict and β by quadrature alone: 0 with no geometry, and at most `beta_max`."""
     clustering = clustering_to_fit(graph)
-    chance, geometric = against_chance(graph, clustering, generator)
+    chance, geometric = against_chance(graph, clustering, rng)
     if not geometric:
         return "no_geometry", 0.0
-    search = _Search(fit_rates(_histogram(graph), clustering), chance, beta_max)
-    (beta,) = search.solve(to_level(clustering))
+    (beta,) = _Search(graph, clustering, chance, beta_max).solve(to_level(clustering))
     return ("fitted", beta) if beta <= beta_max else ("above_range", beta_max)
 
 
 def fit_by_ensemble(
-    graph: Graph,
-    clustering: float,
-    beta_max: float,
-    full_curve: bool,
-    generator: np.random.Generator,
-    workers: int,
+    graph: Graph, clustering: float, beta_max: float, full_curve: bool, rng: Generator, workers: int
 ) -> Findings:
     """Test the clustering against chance, find the β at which the ensemble has it, and check."""
-    chance, geometric = against_chance(graph, clustering, generator)
-    findings = Findings((CurvePoint(0.0, chance, True),), None)
+    chance, geometric = against_chance(graph, clustering, rng)
     if not (geometric or full_curve):
-        return findings
-    rates = fit_rates(_histogram(graph), clustering)
-    search = _Search(rates, chance, beta_max)
-    if geometric:
-        draw = partial(measure_samples, generator=generator, workers=workers)
-        findings = _cross(graph, to_level(clustering), rates, search, beta_max, draw)
-    for beta in [*HOT_LADDER, *cold_ladder(beta_max)] * full_curve:
+        return Findings((CurvePoint(0.0, chance, True),), None)
+    search = _Search(graph, clustering, chance, beta_max)
+    findings = _cross(search, rng, workers) if geometric else Findings((), None)
+    cold, hot = ladders(beta_max)
+    for beta in hot + cold if full_curve else ():
         search.visit(beta)
     return findings._replace(curve=search.points())
 
@@ -196,32 +174,19 @@ def _law_of_level(check: ModelCheck, beta: float) -> Prediction:
     return law._replace(scale=math.sqrt(counted * whole + (1 - counted) * law.scale**2))
 
 
-def _cross(
-    graph: Graph,
-    target: float,
-    rates: Rates,
-    search: _Search,
-    beta_max: float,
-    draw: Callable[..., list[Any]],
-) -> Findings:
+def _cross(search: _Search, rng: Generator, workers: int) -> Findings:
     """Find β, and from samples that are treated as the network was, its interval and the check."""
-
-    def fitted_beta() -> float:
-        return min(max(*search.solve(target), _LEAST_BETA), beta_max)
-
-    count, survey, wider = sample_count(graph), Survey(graph), None
-    if not components(graph).any():
-        pilots = partial(draw, count=math.ceil(count / _SAMPLES_PER_PILOT))
-        wider = _rates_around_component(_histogram(graph), rates, search, fitted_beta, pilots)
-    ensemble = _ensemble(wider or rates, fitted_beta())
-    treated = (lambda each: each) if wider is None else _largest_component
-    measured = draw(ensemble._solver, lambda sample: survey.measure(treated(sample)), count)
+    graph, target, survey = search.graph, search.target, Survey(search.graph)
+    wider = None if components(graph).any() else _rates_around_component(search, rng, workers)
+    ensemble = _ensemble(wider or search.rates, search.fitted_beta())
+    measure = survey.measure if wider is None else lambda g: survey.measure(_largest_component(g))
+    measured = measure_samples(ensemble._solver, measure, sample_count(graph), rng, workers)
     check = ModelCheck.of(survey, measured, clustering_fitted=True)
 
     law = _law_of_level(check, ensemble.beta)
     search.anchor, margin = (ensemble.beta, law.centre), law.margin(CONFIDENCE)
     low, beta, high = search.solve(target - margin, target, target + margin)
     crossing = Crossing(beta, low, high, True)
-    if beta > beta_max:
+    if beta > search.beta_max:
         return Findings((), crossing)
-    return Findings((), crossing, _ensemble(wider or rates, beta), check)
+    return Findings((), crossing, _ensemble(wider or search.rates, beta), check)

@@ -11,14 +11,14 @@ import numpy as np
 
 CONFIDENCE = 0.95
 # The values of β at which a whole curve is traced, outwards from the transition.
-HOT_LADDER = (0.9, 0.8, 0.7, 0.6, 0.45, 0.25)
+_HOT_LADDER = (0.9, 0.8, 0.7, 0.6, 0.45, 0.25)
 _COLD_LADDER = (1.0, 1.2, 1.5, 1.9, 2.4, 3.1, 4.2, 6.0, 10.0, 20.0, 50.0)
 _GRID_POINTS = 65  # From one known β to the next.
 
 
-def cold_ladder(beta_max: float) -> list[float]:
-    """Return the values of β to trace from 1 up."""
-    return [beta for beta in _COLD_LADDER if beta < beta_max] + [beta_max]
+def ladders(beta_max: float) -> tuple[list[float], list[float]]:
+    """Return the values of β to trace from 1 up, and those to trace downwards."""
+    return [beta for beta in _COLD_LADDER if beta < beta_max] + [beta_max], list(_HOT_LADDER)
 
 
 def to_level(clustering: Any) -> Any:

@@ -199,14 +199,11 @@ class BetaFit(Value):
         """
         count, generator, beta = check_count("count", count), as_generator(rng), self.beta
         if beta is None:
-            raise ValueError(
-                f"the verdict is {self.verdict}, so there is no fitted beta; "
-                "rewire at a beta of your choice"
-            )
+            advice = "rewire at a beta of your choice"
+            raise ValueError(f"the verdict is {self.verdict}, so there is no fitted beta; {advice}")
         graph = self._warned().graph
-        starts = (
-            Rewiring._unstarted(graph, draw_angles(graph, generator), beta) for _ in range(count)
-        )
+        angles = (draw_angles(graph, generator) for _ in range(count))
+        starts = (Rewiring._unstarted(graph, theta, beta) for theta in angles)
         return (start._extended(None, None, generator)._warned().graph for start in starts)
 
     def to_dict(self) -> dict[str, Any]:

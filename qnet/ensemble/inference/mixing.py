@@ -61,9 +61,8 @@ def _lanczos(
             matrix[step, step - 1] = norm
         mean = 0.0  # But for rounding, which would grow.
         for node in range(n):
-            onward = (
-                sums[node] / max(weights[node], 1) - diagonal * vector[node] - norm * before[node]
-            )
+            walked = sums[node] / max(weights[node], 1)
+            onward = walked - diagonal * vector[node] - norm * before[node]
             before[node], vector[node] = vector[node], onward
             mean += weights[node] * onward
         mean /= total

@@ -6,6 +6,7 @@ from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from qnet._core.progress import progress
 from qnet._core.types import Floats
@@ -41,14 +42,12 @@ def _heaviest_triangle(graph: Graph) -> float:
     return float(np.max((first + second + lighter) * (lighter > 0)))
 
 
-def against_chance(
-    graph: Graph, clustering: float, generator: np.random.Generator
-) -> tuple[float, bool]:
+def against_chance(graph: Graph, clustering: float, rng: Generator) -> tuple[float, bool]:
     """Return the mean clustering at β = 0, and whether the graph's beats it."""
     if is_rigid(graph.degrees):
         return clustering, False
     with progress("shuffling", None, "sweep") as bar:
-        chain = Chain(graph, draw_angles(graph, generator), generator)
+        chain = Chain(graph, draw_angles(graph, rng), rng)
         draws, geometric = compare_with_chance(chain, graph, clustering, bar.update)
     return float(draws.mean()), geometric
 
@@ -123,14 +122,11 @@ class Measurement(NamedTuple):
         along = apart - apart.mean(axis=1, keepdims=True)
         between = apart.mean(axis=1).var(ddof=1) * (1 + 1 / chains)
         within = along.var() * chains / (chains - 1)
-        if within < 1e-30:  # No chain has moved.
-            freedom = chains - 1.0
-        else:
+        freedom = chains - 1.0
+        if within >= 1e-30:  # Otherwise no chain has moved.
             memory = (np.mean(along[:, 1:] * along[:, :-1]) / along.var()) ** 2
             independent = max(1.0, (times - 1) * (1 - memory) / (1 + memory))
-            freedom = (
-                (chains - 1) * (between + within) ** 2 / (between**2 + within**2 / independent)
-            )
+            freedom = freedom * (between + within) ** 2 / (between**2 + within**2 / independent)
         quantile = stdtrit(freedom, (1 + confidence) / 2)
         return float(quantile * math.sqrt(between + within)) + self.lag
 
