@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from qnet._core.checks import check_beta, check_real, check_vector
-from qnet._core.scalars import TINY, has_symbols, is_symbolic, stays_exact, to_sympy
+from qnet._core.scalars import has_symbols, is_symbolic, stays_exact, to_sympy
 from qnet._core.types import Scalar
 from qnet._core.value import Value
 from qnet.fock import gases
@@ -38,14 +38,10 @@ def _wants_exact(groups: list[Any]) -> bool:
     return stays_exact([value for group in groups for value in group if value != math.inf])
 
 
-def _falling_root(function: Callable[[float], float]) -> float:
-    """Return the zero of a function that falls from +∞ to −∞."""
+def _root(function: Callable[[float], float], low: float, high: float) -> float:
     from scipy.optimize import brentq
 
-    reach = 1.0
-    while function(-reach) < 0 or function(reach) > 0:
-        reach *= 4
-    return float(brentq(function, -reach, reach, xtol=1e-15, maxiter=500))
+    return float(brentq(function, low, high, xtol=1e-15, maxiter=500))
 
 
 class IdealGas(Value):
@@ -214,11 +210,8 @@ class FermiGas(IdealGas):
         energy = float(energies[last] if surplus else energies[last : last + 2].mean())
         if self.beta == math.inf and not surplus:
             return energy, 0.0
-        gaps, logs, below = (
-            self._above(energy)[held],
-            np.log(self.degeneracies[held]),
-            which < shell,
-        )
+        gaps, logs = self._above(energy)[held], np.log(self.degeneracies[held])
+        below = which < shell
 
         # N itself hardly moves with μ in a gap, so balance the few particles against the few holes.
         def excess(x: float) -> float:
@@ -228,7 +221,10 @@ class FermiGas(IdealGas):
                 lacking, spare = np.log(np.maximum([-surplus, surplus], 0))
             return float(np.logaddexp(raised, lacking) - np.logaddexp(holes, spare))
 
-        return energy, _falling_root(excess)
+        reach = 1.0
+        while excess(-reach) < 0 or excess(reach) > 0:
+            reach *= 4
+        return energy, _root(excess, -reach, reach)
 
 
 class BoseGas(IdealGas):
@@ -262,14 +258,17 @@ class BoseGas(IdealGas):
         lowest = float(self.levels.min(initial=math.inf))
         if not self.degeneracies[self.levels == lowest].any():
             raise ValueError("with particles, the lowest level must have a degeneracy above 0")
-        gaps = self._above(lowest)
+        # With q = e^(−β(ε − lowest)) and u = N (e^x − 1), a level holds g q / (u + N (1 − q)) of
+        # all particles. So a step of the search for u takes no exponential and no new array.
+        work = -self._above(lowest)
+        weights, offsets = np.exp(work) * self.degeneracies, np.expm1(work) * -particles
 
-        def excess(log_x: float) -> float:
-            with np.errstate(over="ignore"):
-                x = max(np.exp(log_x), TINY)
-                return float(self._total(gases.bose_occupation(gaps + x))) / particles - 1
+        def log_shares(log_u: float) -> float:
+            np.add(offsets, math.exp(log_u), out=work)
+            return math.log(np.divide(weights, work, out=work).sum())
 
-        return lowest, math.exp(_falling_root(excess))
+        low, high = math.log(weights[offsets == 0].sum()) - 1, math.log(weights.sum()) + 1
+        return lowest, math.log1p(math.exp(_root(log_shares, low, high)) / particles)
 
     def _check_converges(self) -> None:
         if self._is_exact:
