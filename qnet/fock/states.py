@@ -11,8 +11,7 @@ from qnet._core import scalars
 from qnet._core.checks import check_real, check_type
 from qnet._core.types import Scalar
 from qnet.fock._algebra import action, coverage
-from qnet.fock._algebra.functions import Parts
-from qnet.fock._algebra.keys import ModeKey, families_of, merge_families
+from qnet.fock._algebra.keys import families_of, merge_families
 from qnet.fock._algebra.polynomials import collect
 from qnet.fock.measurement import Measurable
 from qnet.fock.operators import Cutoff, Operand, Operator, Particles, as_operator, finite_basis
@@ -22,24 +21,11 @@ if TYPE_CHECKING:
     import qutip
 
 MAX_STATES = 10_000_000  # Of a closure, by default. So many take gigabytes, and seconds to find.
-_LONG_OPERATOR = 1000  # With more terms, those that cannot act on a large state are set aside.
 
 
 def check_max_states(value: Any) -> int:
     """Return a limit on a closure's size, no higher than its int32 indices can count with room."""
     return int(min(check_real("max_states", value, minimum=1, infinite=True), 2**30))
-
-
-def _acting_on(parts: Parts, occupied: set[ModeKey]) -> Parts:
-    """Leave out the terms that need a particle in a mode that is not `occupied`."""
-    return {
-        functions: {
-            monomial: value
-            for monomial, value in terms.items()
-            if all(f.mode in occupied or not action._needs_particle(f) for f in monomial)
-        }
-        for functions, terms in parts.items()
-    }
 
 
 class FockState(Measurable):
@@ -95,9 +81,6 @@ class FockState(Measurable):
         merge_families(self._families, operator._families)
         if domain := operator._domain:
             domain.check_modes(self._scopes_among(domain.covered))
-        if _LONG_OPERATOR < len(operator) <= sum(map(len, next(iter(self._amplitudes), ()))):
-            # Such as a node's degree in a large network, of which few terms find their link.
-            return action.Action(_acting_on(operator._parts, set(self._keys)))
         return operator._action
 
     def _scopes_among(self, wanted: coverage.Coverage) -> coverage.Coverage:

@@ -22,8 +22,6 @@ from qnet.fock._algebra.polynomials import Terms, collect, reordering_sign
 BasisState: TypeAlias = tuple[tuple[ModeKey, ...], tuple[tuple[ModeKey, int], ...]]
 Amplitudes: TypeAlias = dict[BasisState, Scalar]
 Occupations: TypeAlias = dict[ModeKey, int]
-# The terms filed here, each with the modes that it still needs, and the branches by mode.
-_Node: TypeAlias = tuple[list[tuple[tuple[ModeKey, ...], "_Term"]], dict[ModeKey, "_Node"]]
 
 EMPTY: BasisState = ((), ())
 _LEAF_SIZE = 2  # So few terms are checked one by one sooner than through a further branch.
@@ -55,7 +53,7 @@ def in_mode_order(amplitudes: Amplitudes) -> Amplitudes:
     return result
 
 
-def _needs_particle(factor: Factor) -> bool:
+def needs_particle(factor: Factor) -> bool:
     return factor.shift < 0 or factor.degree > 0 or factor.level > 0
 
 
@@ -101,6 +99,23 @@ class _Term:
         return pair
 
 
+class _Node(dict[ModeKey, "_Node"]):
+    """Terms, each with the modes that it still needs. Its branches are made when first visited."""
+
+    __slots__ = ("here", "waiting")
+
+    def __init__(self, group: list[tuple[list[ModeKey], tuple[Monomial, Scalar]]]) -> None:
+        self.here, self.waiting = [], defaultdict(list)
+        for needs, term in group:
+            if needs and len(group) > _LEAF_SIZE:
+                self.waiting[needs[0]].append((needs[1:], term))
+            else:
+                self.here.append((needs, _Term(*term)))
+
+    def __missing__(self, mode: ModeKey) -> "_Node":
+        return self.setdefault(mode, _Node(self.waiting[mode]))
+
+
 class _Index:
     """A polynomial's terms, filed in a tree by the modes that they need to find occupied.
 
@@ -108,34 +123,22 @@ class _Index:
     """
 
     def __init__(self, terms: Terms) -> None:
-        needs = [([f.mode for f in term[0] if _needs_particle(f)], _Term(*term)) for term in terms]
-        uses = Counter(mode for modes, _ in needs for mode in modes)
+        needs = [([f.mode for f in term[0][::-1] if needs_particle(f)], term) for term in terms]
+        uses = Counter([mode for modes, _ in needs for mode in modes])
         for modes, _ in needs:
-            modes.sort(key=uses.__getitem__, reverse=True)  # The rarest prunes best, so pop it.
-        self.root: _Node = ([], {})
-        pending = [(self.root, needs)]
-        while pending:
-            (here, branches), group = pending.pop()
-            subgroups = defaultdict(list)
-            for modes, term in group:
-                if modes and len(group) > _LEAF_SIZE:
-                    subgroups[modes.pop()].append((modes, term))
-                else:
-                    here.append((tuple(reversed(modes)), term))
-            for mode, subgroup in subgroups.items():
-                branches[mode] = ([], {})
-                pending.append((branches[mode], subgroup))
+            if len(modes) > 1:
+                modes.sort(key=uses.__getitem__)  # The rarest prunes best.
+        self.root = _Node(needs)
 
     def _terms(self, occupations: Occupations) -> list[_Term]:
-        terms = []
-        nodes, occupied = [self.root], occupations.__contains__
-        for here, branches in nodes:
-            for unchecked, term in here:
+        terms, nodes, occupied = [], [self.root], occupations.__contains__
+        for node in nodes:
+            for unchecked, term in node.here:
                 if not unchecked or all(map(occupied, unchecked)):
                     terms.append(term)
-            for mode in occupations if len(branches) > len(occupations) else branches:
-                if mode in branches and mode in occupations:
-                    nodes.append(branches[mode])
+            for mode in occupations if len(node.waiting) > len(occupations) else node.waiting:
+                if mode in node.waiting and mode in occupations:
+                    nodes.append(node[mode])
         return terms
 
     def column(

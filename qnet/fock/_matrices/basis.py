@@ -226,9 +226,6 @@ class Basis:
             dense = self.occupations(0, len(self.keys))[:, order]
             states, modes = dense.nonzero()
             counts = dense[states, modes]
-        return Table._trusted(
-            keys=tuple(self.keys[place] for place in order),
-            starts=states.searchsorted(np.arange(self.dimension + 1)),
-            modes=modes.astype(np.int32),
-            counts=counts.astype(np.int32),
-        )
+        keys = tuple(self.keys[place] for place in order)
+        starts = states.searchsorted(np.arange(self.dimension + 1))
+        return Table(keys, starts, modes.astype(np.int32), counts.astype(np.int32))

@@ -130,17 +130,12 @@ class _Store:
     def check_room(self, size: float) -> None:
         check_memory(f"a closure of {self.size:,} states so far", size, _ADVICE)
 
-    def last(self) -> Table:
-        """Return a table of the state that was found last."""
-        starts, modes, counts = self.rows
-        rows = Table._trusted(keys=self.keys, starts=starts[:], modes=modes[:], counts=counts[:])
-        return rows.take(np.array([self.size - 1]))
-
     def table(self) -> Table:
-        starts, prints = self.rows[0][: self.size + 1].copy(), self.prints[: self.size].copy()
-        modes, counts = (array[: starts[-1]].copy() for array in self.rows[1:])
-        arrays = {"starts": starts, "modes": modes, "counts": counts, "fingerprints": prints}
-        return Table._trusted(keys=self.keys, **arrays)
+        starts, modes, counts = self.rows
+        used = starts[: self.size + 1], modes[: starts[self.size]], counts[: starts[self.size]]
+        table = Table(self.keys, *map(np.copy, used))
+        table._set(fingerprints=self.prints[: self.size].copy())
+        return table
 
 
 class _Columns:
@@ -151,9 +146,10 @@ class _Columns:
         self.done = self.count = 0
         self.pieces = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0))]
 
-    def next_elements(self) -> Elements:
-        self.moves.reach(self.store.top)
-        return self.moves.elements(self.store.rows, self.done, self.store.size)
+    def next_batch(self, *, grow: bool) -> tuple[Elements, Integers]:
+        """Return the next elements, and the states that they lead to, or −1."""
+        found = self.moves.elements(self.store.rows, self.done, self.store.size, self.store.top)
+        return found, self.store.locate(found, self.moves, grow=grow)
 
     def add(self, found: Elements, targets: Integers) -> None:
         """Keep the elements that lead to a state of the table."""
@@ -180,9 +176,9 @@ def _batches(columns: _Columns) -> Iterator[tuple[Elements, Integers]]:
     """Yield the elements on all the states, and the states that they lead to, or −1."""
     with progress("building a matrix", columns.store.size, "states") as bar:
         while columns.done < columns.store.size:
-            found = columns.next_elements()
+            found, targets = columns.next_batch(grow=False)
             bar.update(found.stop - columns.done)
-            yield found, columns.store.locate(found, columns.moves, grow=False)
+            yield found, targets
             columns.done = found.stop
 
 
@@ -235,12 +231,12 @@ def close(
     checked, scout_at = 0, max(_SCOUT_FROM, max_states / 10)
     with progress("closing a subspace", None, "states") as bar:
         while (columns := min(matrices, key=lambda each: each.done)).done < store.size:
-            found, before = columns.next_elements(), store.size
-            columns.add(found, store.locate(found, columns.moves, grow=True))
+            before = store.size
+            columns.add(*columns.next_batch(grow=True))
             bar.update(store.size - before)
             too_many = store.size > max_states
             if not too_many and before <= scout_at < store.size:
-                too_many = outnumbers(store.last(), [each.moves for each in matrices], max_states)
+                too_many = outnumbers(store.table(), [each.moves for each in matrices], max_states)
             if too_many:
                 raise ValueError(
                     f"the closure has {store.size:,} states so far, and in all more than "

@@ -1,12 +1,13 @@
 """An operator laid out in arrays, and its elements on the states of a table.
 
-A move is a change of the occupations. The terms with one move and the same functions of the
-occupations are a group, and add up to one element. Each term is filed under a mode that it needs to
-find occupied, so a state meets few of the terms that cannot act on it.
+The terms that change the occupations alike, and have the same functions of them, are a move, and
+add up to one element. Each term is filed under a mode that it needs to find occupied, so a state
+meets few of the terms that cannot act on it.
 """
 
+import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,9 +17,9 @@ from qnet._core import scalars
 from qnet._core.memory import check_memory
 from qnet._core.types import Integers, Scalar
 from qnet._numerics.compile import inline, kernel
-from qnet.fock._algebra.action import _needs_particle
+from qnet.fock._algebra.action import needs_particle
 from qnet.fock._algebra.factors import Factor, Monomial
-from qnet.fock._algebra.functions import Parts
+from qnet.fock._algebra.functions import NO_FUNCTIONS, Functions, Parts
 from qnet.fock._algebra.keys import ModeKey
 from qnet.fock._algebra.polynomials import Shifts, odd_modes, reordering_sign, shifts
 from qnet.fock._matrices.elements import ScaledFunction, factor_elements
@@ -63,26 +64,16 @@ def _place(modes: Any, start: int, stop: int, mode: int) -> int:
 
 
 @kernel
-def _group_elements(
-    state: int,
-    stop: int,
-    rows: Any,
-    files: Any,
-    terms: Any,
-    weights: Any,
-    ladders: Any,
-    flips: Any,
-    scratch: Any,
-    out: Any,
+def _move_elements(
+    state: int, stop: int, rows: Any, filed: Any, steps: Any, ladders: Any, scratch: Any, out: Any
 ) -> tuple[int, int]:
-    """Write each group's element on each state. Return the state reached and the number written.
+    """Write each move's element on each state. Return the state reached and the number written.
 
-    `files` says where the terms of each mode start, and then those that need no particle. `flips`
-    lists the fermions that each group creates or annihilates.
+    `files` says where the terms of each mode start, and then those that need no particle.
     """
     starts, modes, counts = rows
-    coefficients, groups = weights
-    flip_starts, flipped = flips
+    files, terms, coefficients, moves, fermions = filed
+    bounds, pairs = steps
     occupations, sums, sizes, touched = scratch
     sources, found, values = out
     filled = work = 0
@@ -96,22 +87,22 @@ def _group_elements(
             for term in range(files[file], files[file + 1]):
                 value = coefficients[term] * _product(term, terms, ladders, occupations)
                 if value != 0:
-                    group = groups[term]
-                    touched[active] = group
-                    active += sizes[group] == 0
-                    sums[group] += value
-                    sizes[group] += abs(value.real) + abs(value.imag)
+                    touched[active] = move = moves[term]
+                    active += sizes[move] == 0
+                    sums[move] += value
+                    sizes[move] += abs(value.real) + abs(value.imag)
         for index in range(active):
-            group = touched[index]
-            value, passed = sums[group], 0
+            move = touched[index]
+            value, passed = sums[move], 0
             # Written so that an overflow is kept, for the caller to refuse.
-            if not abs(value.real) + abs(value.imag) < _CANCELLED * sizes[group]:
-                for flip in range(flip_starts[group], flip_starts[group + np.uint64(1)]):
-                    passed += _place(modes, begin, end, flipped[flip])
-                sources[filled], found[filled] = state, group
+            if not abs(value.real) + abs(value.imag) < _CANCELLED * sizes[move]:
+                for step in range(np.uint64(bounds[move]), np.uint64(bounds[move + np.uint64(1)])):
+                    if pairs[step, 0] < fermions:
+                        passed += _place(modes, begin, end, pairs[step, 0])
+                sources[filled], found[filled] = state, move
                 values[filled] = value * (1.0 - 2.0 * (passed & 1))
                 filled += value != 0
-            sums[group] = sizes[group] = 0
+            sums[move] = sizes[move] = 0
         for item in range(np.uint64(begin), np.uint64(end)):
             occupations[np.uint64(modes[item])] = 0
         state += 1
@@ -143,12 +134,8 @@ def append_moved(rows: Any, size: int, source: int, steps: Any, move: int) -> No
     """Write what a move makes of the state `source` as the state `size`."""
     starts, modes, counts = rows
     bounds, pairs = steps
-    item, stop, end = (
-        np.uint64(starts[source]),
-        np.uint64(starts[source + 1]),
-        np.uint64(starts[size]),
-    )
-    one = np.uint64(1)
+    item, stop = np.uint64(starts[source]), np.uint64(starts[source + 1])
+    end, one = np.uint64(starts[size]), np.uint64(1)
     for step in range(bounds[move], bounds[move + 1]):
         mode, count = pairs[step, 0], pairs[step, 1]
         while item < stop and modes[item] < mode:
@@ -166,9 +153,15 @@ def append_moved(rows: Any, size: int, source: int, steps: Any, move: int) -> No
     starts[size + 1] = end
 
 
-def _numbers(values: Sequence[Scalar]) -> NDArray[Any]:
-    distinct = {value: scalars.to_number(value) for value in set(values)}
-    return np.array([distinct[value] for value in values])
+def _floats(values: Iterable[Scalar]) -> NDArray[Any]:
+    return np.array(list(map(functools.cache(scalars.to_number), values)))
+
+
+def _numbered(items: Iterable[Hashable]) -> tuple[list[Any], Integers]:
+    """Return the different items, and which of them each item is."""
+    numbers: dict[Hashable, int] = {}
+    which = [numbers.setdefault(item, len(numbers)) for item in items]
+    return list(numbers), np.array(which, np.int64)
 
 
 class Moves:
@@ -186,20 +179,22 @@ class Moves:
         self.position = {key: place for place, key in enumerate(keys)}
         self.shapes: dict[Any, tuple[int, Factor]] = {}  # Factors, apart from their modes' labels
         self.ladders = np.empty((0, 0))  # The element of each shape at each occupation
-        moves: dict[Shifts, int] = {(): 0}
-        groups: dict[tuple[int, int], int] = {}
+        moves: dict[tuple[Shifts, Functions], int] = {((), NO_FUNCTIONS): 0}
         terms = []
-        for part, polynomial in enumerate(parts.values()):
+        for functions, polynomial in parts.items():
             for monomial, value in polynomial.items():
-                move = moves.setdefault(shifts(monomial), len(moves))
-                group = groups.setdefault((move, part), len(groups))
+                move = moves.setdefault((shifts(monomial), functions), len(moves))
                 sign = reordering_sign([self.position[mode] for mode in odd_modes(monomial)])
-                terms.append((monomial, value if sign > 0 else -value, group))
-        self.group_moves, self.group_parts = np.array([*groups], np.int64).reshape(-1, 2).T.copy()
-        self._file_terms(terms)
-        self._list_moves(list(moves))
-        self._list_functions(parts)
-        size, kind = len(groups), self.weights[0].dtype
+                terms.append((monomial, value if sign > 0 else -value, move))
+        self.filed = *self._file(terms), sum(key.fermionic for key in keys)
+        steps = [sorted([(self.position[mode], by) for mode, by in move]) for move, _ in moves]
+        pairs = np.array([pair for step in steps for pair in step], np.int64).reshape(-1, 2)
+        self.steps = offsets(list(map(len, steps))), pairs
+        codes = mode_codes(keys)[pairs[:, 0]]
+        self.changes = run_sums(codes * pairs[:, 1:].astype(np.uint64), self.steps[0])
+        self.alike = _numbered(change for change, _ in moves)[1]  # Moves to one state share this.
+        self._list_functions([functions for _, functions in moves])
+        size, kind = len(moves), self.filed[2].dtype
         self.occupations = np.zeros(len(keys), np.uint32)
         self.scratch = np.zeros(size, kind), np.zeros(size), np.zeros(size + 1, np.uint64)
         self.out = tuple(np.empty(size + _BATCH, each) for each in (np.int64, np.int64, kind))
@@ -216,78 +211,65 @@ class Moves:
         starts = offsets(list(map(len, monomials))).astype(np.uint64)
         return starts, np.array(pairs, np.uint32).reshape(-1, 2)
 
-    def _file_terms(self, terms: list[tuple[Monomial, Scalar, int]]) -> None:
-        uses = Counter(f.mode for term in terms for f in term[0] if _needs_particle(f))
+    def _file(self, terms: list[tuple[Monomial, Scalar, int]]) -> tuple[Any, ...]:
+        uses = Counter(f.mode for term in terms for f in term[0] if needs_particle(f))
 
         def rarity(factor: Factor) -> tuple[bool, int]:
-            return not _needs_particle(factor), uses[factor.mode]
+            return not needs_particle(factor), uses[factor.mode]
 
-        monomials = [sorted(term[0], key=rarity) for term in terms]
-        last = len(self.position)
-        files = [
-            self.position[m[0].mode] if m and _needs_particle(m[0]) else last for m in monomials
-        ]
+        products, last = [sorted(term[0], key=rarity) for term in terms], len(self.position)
+        files = [self.position[p[0].mode] if p and needs_particle(p[0]) else last for p in products]
         order = sorted(range(len(terms)), key=files.__getitem__)
-        self.files = np.sort(files).searchsorted(np.arange(last + 2)).astype(np.uint64)
-        self.terms = self._lay_out([monomials[index] for index in order])
-        groups = np.array([terms[index][2] for index in order], np.uint64)
-        self.weights = _numbers([terms[index][1] for index in order]), groups
+        return (
+            np.sort(files).searchsorted(np.arange(last + 2)).astype(np.uint64),
+            self._lay_out([products[index] for index in order]),
+            _floats(terms[index][1] for index in order),
+            np.array([terms[index][2] for index in order], np.uint64),
+        )
 
-    def _list_moves(self, moves: list[Shifts]) -> None:
-        steps = [sorted([(self.position[mode], by) for mode, by in move]) for move in moves]
-        starts = offsets(list(map(len, steps)))
-        pairs = np.array([pair for step in steps for pair in step], np.int64).reshape(-1, 2)
-        self.steps = starts, pairs
-        codes = mode_codes(self.position)[pairs[:, 0]]
-        self.changes = run_sums(codes * pairs[:, 1:].astype(np.uint64), starts)
-        bounds, items = spans(starts, self.group_moves)
-        odd = np.flatnonzero(pairs[items, 0] < sum(key.fermionic for key in self.position))
-        self.flips = odd.searchsorted(bounds).astype(np.uint64), pairs[items[odd], 0]
-
-    def _list_functions(self, parts: Parts) -> None:
-        numbers: dict[Any, int] = {}
-        listed = [numbers.setdefault(f, len(numbers)) for attached in parts for f in attached]
-        self.attached = offsets(list(map(len, parts))), np.array(listed, np.int64)
-        self.functions = list(map(ScaledFunction, numbers))
-        forms: dict[Any, int] = {}
-        self.forms = np.array([forms.setdefault(f.form, len(forms)) for f in self.functions])
+    def _list_functions(self, by_move: list[Functions]) -> None:
+        functions, listed = _numbered(f for attached in by_move for f in attached)
+        self.attached = offsets(list(map(len, by_move))), listed
+        self.functions = list(map(ScaledFunction, functions))
+        self.forms = _numbered(function.form for function in self.functions)[1]
         terms = [term for function in self.functions for term in function.argument.items()]
         self.arguments = (
             offsets([len(function.argument) for function in self.functions]),
             self._lay_out([monomial for monomial, _ in terms]),
-            _numbers([value for _, value in terms]).astype(np.complex128),
+            _floats(value for _, value in terms).astype(np.complex128),
         )
 
-    def reach(self, occupation: int) -> None:
-        """Tabulate the factors at least up to this occupation."""
-        if occupation >= self.ladders.shape[1]:
-            size = max(occupation + 1, 2 * self.ladders.shape[1])
-            check_memory(f"an occupation of {occupation:,}", 8.0 * size * (len(self.shapes) + 6))
+    @np.errstate(over="ignore", invalid="ignore")
+    def elements(self, rows: Rows, start: int, stop: int, top: int) -> Elements:
+        """Return the elements that are not 0, on a batch of the states from `start` to `stop`.
+
+        None of their occupations is above `top`.
+        """
+        if top >= self.ladders.shape[1]:
+            size = max(top + 1, 2 * self.ladders.shape[1])
+            check_memory(f"an occupation of {top:,}", 8.0 * size * (len(self.shapes) + 6))
             self.ladders = np.empty((len(self.shapes), size))
             for row, factor in self.shapes.values():
-                with np.errstate(over="ignore", invalid="ignore"):
-                    lower = np.arange(size) + min(factor.shift, 0)
-                    self.ladders[row] = factor_elements(factor, lower)
-
-    def elements(self, rows: Rows, start: int, stop: int) -> Elements:
-        """Return the elements that are not 0, on a batch of the states from `start` to `stop`."""
-        operator = self.files, self.terms, self.weights, self.ladders, self.flips
-        scratch = self.occupations, *self.scratch
-        stop, filled = _group_elements(start, stop, rows, *operator, scratch, self.out)
-        sources, groups, values = (array[:filled] for array in self.out)
-        moves = self.group_moves[groups]
+                self.ladders[row] = factor_elements(factor, np.arange(size) + min(factor.shift, 0))
+        arrays = self.filed, self.steps, self.ladders, (self.occupations, *self.scratch), self.out
+        stop, filled = _move_elements(start, stop, rows, *arrays)
+        sources, moves, values = (array[:filled] for array in self.out)
         if self.functions and filled:
-            with np.errstate(over="ignore", invalid="ignore"):
-                values = values * self._function_values(rows, sources, self.group_parts[groups])
-                sources, moves, values = _added_up(sources, moves, values)
+            values = values * self._function_values(rows, sources, moves)
+            # Elements between the same two states are added, and left out if they cancel.
+            firsts, which = distinct_rows(np.column_stack([sources, self.alike[moves]]))
+            sums = np.zeros(len(firsts), values.dtype)
+            np.add.at(sums, which, values)
+            kept = ~(abs(sums) < _CANCELLED * np.bincount(which, abs(values))) & (sums != 0)
+            sources, moves, values = sources[firsts[kept]], moves[firsts[kept]], sums[kept]
         if not np.isfinite(values).all():
             raise ValueError("the matrix has elements too large for floats")
         return Elements(stop, sources, moves, values)
 
-    def _function_values(self, rows: Rows, sources: Integers, parts: Integers) -> NDArray[Any]:
-        """Return the product of each part's functions, which need have no value elsewhere."""
-        bounds, items = spans(self.attached[0], parts)
-        owners = np.repeat(np.arange(len(parts)), np.diff(bounds))
+    def _function_values(self, rows: Rows, sources: Integers, moves: Integers) -> NDArray[Any]:
+        """Return the product of each move's functions, which need have no value elsewhere."""
+        bounds, items = spans(self.attached[0], moves)
+        owners = np.repeat(np.arange(len(moves)), np.diff(bounds))
         pairs = np.column_stack([sources[owners], self.attached[1][items]])
         firsts, pair_of = distinct_rows(pairs)
         functions = pairs[firsts, 1]
@@ -296,17 +278,6 @@ class Moves:
         firsts, case_of = distinct_rows(cases)
         calls = zip(functions[firsts].tolist(), points[firsts].tolist(), strict=True)
         values = np.array([self.functions[function](point) for function, point in calls])
-        products = np.ones(len(parts), values.dtype)
+        products = np.ones(len(moves), values.dtype)
         np.multiply.at(products, owners, values[case_of[pair_of]])
         return products
-
-
-def _added_up(
-    sources: Integers, moves: Integers, values: NDArray[Any]
-) -> tuple[Integers, Integers, NDArray[Any]]:
-    """Add the elements that share a state and a move, and leave out those that cancel."""
-    firsts, which = distinct_rows(np.column_stack([sources, moves]))
-    sums = np.zeros(len(firsts), values.dtype)
-    np.add.at(sums, which, values)
-    kept = ~(abs(sums) < _CANCELLED * np.bincount(which, abs(values))) & (sums != 0)
-    return sources[firsts[kept]], moves[firsts[kept]], sums[kept]

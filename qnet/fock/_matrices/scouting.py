@@ -68,10 +68,9 @@ def _append_all(rows: Any, steps: Any, chosen: Any) -> None:
 def _step(rows: Rows, moves: Moves, generator: np.random.Generator) -> Rows:
     """Return, for each state, a random one that the operator leads to, or itself if none."""
     size, used = len(rows[0]) - 1, len(rows[1])
-    chosen, done = np.zeros(size, np.int64), 0
-    moves.reach(int(rows[2].max(initial=0)))
+    chosen, done, top = np.zeros(size, np.int64), 0, int(rows[2].max(initial=0))
     while done < size:
-        found = moves.elements(rows, done, size)
+        found = moves.elements(rows, done, size, top)
         bounds = found.sources.searchsorted(np.arange(done, found.stop + 1))
         free = np.flatnonzero(bounds[1:] > bounds[:-1])
         offsets = generator.random(len(free)) * (bounds[free + 1] - bounds[free])
@@ -86,13 +85,14 @@ def _step(rows: Rows, moves: Moves, generator: np.random.Generator) -> Rows:
     return starts[size:] - used, modes[used : starts[-1]], counts[used : starts[-1]]
 
 
-def outnumbers(start: Table, operators: Sequence[Moves], count: float) -> bool:
-    """Tell whether random walks show that one state leads to more than `count`. False is no proof.
+def outnumbers(table: Table, operators: Sequence[Moves], count: float) -> bool:
+    """Tell whether random walks from the last state show more than `count`. False is no proof.
 
     K independent walkers among N states all differ with a probability below e^(−K(K − 1)/2N),
     whatever their law is. So a True is wrong with a probability below 10⁻¹².
     """
     generator, turns = np.random.default_rng(0), itertools.cycle(operators)
+    start = table.take(np.array([len(table) - 1]))
     rows: Rows = start.starts.copy(), start.modes.copy(), start.counts.copy()
     for moves in itertools.islice(turns, _STEPS_ALONE):
         rows = _step(rows, moves, generator)
@@ -100,11 +100,9 @@ def outnumbers(start: Table, operators: Sequence[Moves], count: float) -> bool:
     starts, items = spans(rows[0], np.zeros(walkers, np.int64))
     rows = starts, rows[1][items], rows[2][items]
     for step, moves in enumerate(itertools.islice(turns, _STEPS_TOGETHER), 1):
-        starts, modes, counts = rows = _step(rows, moves, generator)
+        rows = _step(rows, moves, generator)
         if step % _STEPS_PER_LOOK == 0:
-            table = Table._trusted(
-                keys=start.keys, starts=starts[:], modes=modes[:], counts=counts[:]
-            )
-            if len(np.unique(table.fingerprints[:, 0])) == walkers:
+            ends = Table(table.keys, *map(np.copy, rows))
+            if len(np.unique(ends.fingerprints[:, 0])) == walkers:
                 return True
     return False

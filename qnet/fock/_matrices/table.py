@@ -99,6 +99,9 @@ class Table(Value):
     modes: NDArray[np.int32]
     counts: NDArray[np.int32]
 
+    def __init__(self, keys: tuple[ModeKey, ...], starts: Any, modes: Any, counts: Any) -> None:
+        self._set(keys=keys, starts=starts, modes=modes, counts=counts)
+
     @classmethod
     def of(cls, states: Collection[BasisState]) -> "Table":
         rows = [(*fermions, *dict(others)) if others else fermions for fermions, others in states]
@@ -111,8 +114,7 @@ class Table(Value):
             raise ValueError(f"this takes occupations up to {MAX_OCCUPATION:,}, not {max(quanta)}")
         counts = np.ones(len(modes), np.int32)
         counts[modes >= sum(key.fermionic for key in keys)] = quanta
-        starts = offsets(list(map(len, rows)))
-        return cls._trusted(keys=keys, starts=starts, modes=modes, counts=counts)
+        return cls(keys, offsets(list(map(len, rows))), modes, counts)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -154,8 +156,7 @@ class Table(Value):
     def take(self, rows: Integers) -> "Table":
         """Return the table of some of the states."""
         starts, items = spans(self.starts, rows)
-        modes, counts = self.modes[items], self.counts[items]
-        return self._trusted(keys=self.keys, starts=starts, modes=modes, counts=counts)
+        return Table(self.keys, starts, self.modes[items], self.counts[items])
 
     def widened(self, keys: Iterable[ModeKey]) -> "Table":
         """Return the same states, with these modes among the keys."""
@@ -169,8 +170,7 @@ class Table(Value):
     def restricted(self, keys: Collection[ModeKey]) -> "Table":
         """Return what each state holds in these modes, so that rows may repeat."""
         kept = np.flatnonzero(self._holds(keys))
-        starts, modes, counts = kept.searchsorted(self.starts), self.modes[kept], self.counts[kept]
-        return self._trusted(keys=self.keys, starts=starts, modes=modes, counts=counts)
+        return Table(self.keys, kept.searchsorted(self.starts), self.modes[kept], self.counts[kept])
 
     def signs(self, keys: Collection[ModeKey]) -> Integers:
         """Return for each state the sign of moving these modes' fermions before the others."""
