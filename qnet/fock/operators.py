@@ -332,7 +332,7 @@ class Operator(Value):
         """Return the matrix of `to_sparse` as a SymPy matrix, exact or symbolic."""
         from qnet.fock._matrices.assembly import exact_matrix
 
-        return exact_matrix(self._parts, self._basis(modes, cutoff, particles))
+        return exact_matrix(self, self._basis(modes, cutoff, particles))
 
     def to_qutip(
         self, modes: Iterable["Operator"], *, cutoff: Cutoff = None, particles: Particles = None

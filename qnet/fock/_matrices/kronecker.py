@@ -6,6 +6,7 @@ whole costs one multiplication. A state's index is the start of its leading half
 rank of its trailing half among those with the same numbers of particles.
 """
 
+import functools
 import math
 from collections import defaultdict
 from typing import Any
@@ -15,12 +16,14 @@ from scipy import sparse
 
 from qnet._core.memory import check_memory
 from qnet._core.progress import chunks
+from qnet._core.scalars import to_number
 from qnet._core.types import Floats, Integers
 from qnet._numerics.compile import kernel
 from qnet.fock._algebra.factors import Factor, Monomial
-from qnet.fock._algebra.polynomials import Shifts, odd_modes, reordering_sign, shifts
+from qnet.fock._algebra.functions import Parts
+from qnet.fock._algebra.polynomials import Polynomial, odd_modes, reordering_sign
 from qnet.fock._matrices.basis import ADVICE, Basis
-from qnet.fock._matrices.elements import factor_elements
+from qnet.fock._matrices.elements import ScaledFunction, factor_elements
 from qnet.fock._matrices.table import distinct_rows
 
 _WORK_PER_CHUNK = 2**25  # Rows × terms between two looks for Ctrl-C.
@@ -84,18 +87,15 @@ class _Half:
         fermions = self.table * np.array([key.fermionic for key in self.column_of], dtype=np.int64)
         self.strings = 1.0 - 2 * ((fermions.cumsum(axis=1) - fermions) & 1)
         self.parity = 1.0 - 2 * (fermions.sum(axis=1) & 1)
-        self.elements: dict[Factor, Floats] = {}
 
     def _factor(self, factor: Factor) -> Floats:
         """Return ⟨state| factor |state − shift⟩ for every state."""
-        if factor not in self.elements:
-            column = self.column_of[factor.mode]
-            lower = self.table[:, column] - max(factor.shift, 0)
-            below_cutoff = lower + abs(factor.shift) < self.levels[column]
-            values = factor_elements(factor, np.where(below_cutoff, lower, -1))
-            odd = factor.mode.fermionic and factor.shift
-            self.elements[factor] = values * self.strings[:, column] if odd else values
-        return self.elements[factor]
+        column = self.column_of[factor.mode]
+        lower = self.table[:, column] - max(factor.shift, 0)
+        below_cutoff = lower + abs(factor.shift) < self.levels[column]
+        values = factor_elements(factor, np.where(below_cutoff, lower, -1))
+        odd = factor.mode.fermionic and factor.shift
+        return values * self.strings[:, column] if odd else values
 
     def tabulate(
         self, pieces: list[tuple[Monomial, bool]], labels: Integers
@@ -107,10 +107,11 @@ class _Half:
         check_memory("this matrix", 32.0 * len(pieces) * len(self.table), ADVICE)
         values = np.ones((len(pieces), len(self.table)))
         moves = np.zeros((len(pieces), 1), dtype=np.int64)
+        elements = functools.cache(self._factor)
         for index, (monomial, passed) in enumerate(pieces):
             values[index] = self.parity if passed else 1
             for factor in monomial:
-                values[index] *= self._factor(factor)
+                values[index] *= elements(factor)
                 column = self.column_of[factor.mode]
                 if abs(factor.shift) < self.levels[column]:
                     moves[index] += factor.shift * self.strides[column]
@@ -135,18 +136,6 @@ class Halves:
         begins, ends = self.bounds[self.block_sectors], self.bounds[self.block_sectors + 1]
         self.blocks = np.column_stack([(ends - begins).cumsum() - (ends - begins), begins, ends])
 
-    def _conserves(self, changes: Shifts) -> bool:
-        moved = [(self.basis.position[mode], shift) for mode, shift in changes]
-        return not any(
-            sum(by for p, by in moved if p in places) for places, _ in self.basis.sectors
-        )
-
-    def _column_order(self, changes: Shifts) -> list[int]:
-        offsets = [0] * len(self.basis.keys)
-        for mode, shift in changes:
-            offsets[self.basis.position[mode]] = -shift
-        return offsets
-
     def _count(self, terms: Integers, leading: Floats, trailing: Floats) -> float:
         """Return a bound on the number of elements, which is usually the number itself."""
         starts = np.flatnonzero(np.diff(terms[:, 2], prepend=-1))
@@ -155,22 +144,39 @@ class Halves:
         per_sector = np.add.reduceat(tails, self.bounds[:-1], axis=0, dtype=np.float64)
         return float((heads * per_sector[self.block_sectors]).sum())
 
-    def matrix(self, polynomial: dict[Monomial, float | complex]) -> sparse.csr_array:
+    @np.errstate(over="ignore", invalid="ignore")
+    def matrix(self, parts: Parts) -> sparse.csr_array:
+        matrices = []
+        for functions, polynomial in parts.items():
+            matrix = self._matrix(polynomial)
+            for function in map(ScaledFunction, functions):
+                eigenvalues = self._matrix(function.argument).diagonal()[matrix.indices]
+                distinct, which = np.unique(eigenvalues, return_inverse=True)
+                matrix.data = matrix.data * np.array(list(map(function, distinct.tolist())))[which]
+                matrix.eliminate_zeros()
+            matrices.append(matrix)
+        return sum(matrices[1:], matrices[0])
+
+    def _matrix(self, polynomial: Polynomial) -> sparse.csr_array:
         position, size = self.basis.position, self.basis.dimension
-        groups = defaultdict(list)
-        for monomial in polynomial:
-            groups[shifts(monomial)].append(monomial)
+        groups = defaultdict(list)  # By the column's occupations less the row's
+        for monomial, value in polynomial.items():
+            offsets = [0] * len(position)
+            for factor in monomial:
+                offsets[position[factor.mode]] = -factor.shift
+            groups[tuple(offsets)].append((monomial, to_number(value)))
         heads: dict[tuple[Monomial, bool], int] = {}
         tails: dict[tuple[Monomial, bool], int] = {}
         rows, weights = [], []
-        conserving = sorted(filter(self._conserves, groups), key=self._column_order)
-        for group, changes in enumerate(conserving):
-            for monomial in groups[changes]:
+        for group, change in enumerate(sorted(groups)):
+            if any(sum([change[place] for place in places]) for places, _ in self.basis.sectors):
+                continue
+            for monomial, value in groups[change]:
                 head = tuple(factor for factor in monomial if position[factor.mode] < self.cut)
                 tail = tuple(factor for factor in monomial if position[factor.mode] >= self.cut)
                 # The strings are read off the row's state, where the terms have already acted.
                 odd = [position[mode] for mode in odd_modes(monomial)]
-                weights.append(reordering_sign(odd[::-1]) * polynomial[monomial])
+                weights.append(reordering_sign(odd[::-1]) * value)
                 first = heads.setdefault((head, len(odd_modes(tail)) % 2 == 1), len(heads))
                 rows.append((first, tails.setdefault((tail, False), len(tails)), group))
         if not rows:
