@@ -131,9 +131,8 @@ class Measurable(Superposition):
         ndarray of int
         """
         law = self.probabilities(modes)
-        outcomes = np.fromiter((n for outcome in law for n in outcome), np.int64).reshape(
-            len(law), -1
-        )
+        flat = np.fromiter((n for outcome in law for n in outcome), np.int64)
+        outcomes = flat.reshape(len(law), -1)
         size = check_count("size", size)
         check_memory(f"size={size}", 8.0 * size * (outcomes.shape[1] + 2))
         return outcomes[draw(cumulative(law.values()), size, rng)]

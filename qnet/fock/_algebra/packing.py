@@ -19,6 +19,7 @@ from qnet._core.types import Scalar
 from qnet.fock._algebra.factors import Factor, Monomial, multiply_factors
 from qnet.fock._algebra.keys import ModeKey
 
+_Polynomial: TypeAlias = dict[Monomial, Scalar]
 _Terms: TypeAlias = tuple[tuple[int, Scalar], ...]
 _Layer: TypeAlias = dict[int, Scalar]  # Plain numbers by code
 # By (symbolic factor, whether the numbers stand for floats)
@@ -95,7 +96,7 @@ class Codes:
     def pack(self, monomial: Monomial) -> int:
         return sum(map(self.factors.__getitem__, monomial))
 
-    def unpack(self, terms: Iterable[tuple[int, Scalar]]) -> dict[Monomial, Scalar]:
+    def unpack(self, terms: Iterable[tuple[int, Scalar]]) -> _Polynomial:
         # Codes are many, but their halves are few.
         middle = self.field_at[len(self.field_at) // 2]
         known, low, high = self.monomials, (middle & -middle) - 1, -(middle & -middle)
@@ -147,7 +148,7 @@ def _split(value: Scalar, exactly: bool) -> list[tuple[Scalar, bool, Scalar]]:
     return [term for term in terms if term[2]]
 
 
-def _layers(codes: Codes, terms: dict[Monomial, Scalar], exactly: bool) -> tuple[_Layers, int]:
+def _layers(codes: Codes, terms: _Polynomial, exactly: bool) -> tuple[_Layers, int]:
     """Write a polynomial as Σ symbol × layer / denominator, with plain numbers in the layers."""
     if not exactly and {int, *scalars.INEXACT}.issuperset(map(type, terms.values())):
         return {(1, False): {codes.pack(m): x for m, x in terms.items()}}, 1
@@ -186,7 +187,7 @@ def _step(left: _Layers, right: list[tuple[Scalar, bool, _Group]], exactly: bool
     return products
 
 
-def _polynomial(codes: Codes, layers: _Layers, denominator: int) -> dict[Monomial, Scalar]:
+def _polynomial(codes: Codes, layers: _Layers, denominator: int) -> _Polynomial:
     """Invert `_layers`."""
     if denominator == 1 and list(layers) == [(1, False)]:
         return codes.unpack(layers[1, False].items())
@@ -201,12 +202,8 @@ def _polynomial(codes: Codes, layers: _Layers, denominator: int) -> dict[Monomia
 
 @no_collection()
 def multiply(
-    codes: Codes,
-    left: dict[Monomial, Scalar],
-    right: dict[Monomial, Scalar],
-    repeats: int,
-    exactly: bool = False,
-) -> dict[Monomial, Scalar]:
+    codes: Codes, left: _Polynomial, right: _Polynomial, repeats: int, exactly: bool = False
+) -> _Polynomial:
     """Return left × right^repeats.
 
     From the step at which floats would leave their range, it goes on `exactly`, and rounds last.

@@ -84,9 +84,8 @@ def _unitary(matrix: Matrix, vector: NDArray[Any], times: Floats) -> Vectors:
     if len(vector) > DENSE_LIMIT or cost < _DENSE_COST * len(vector) ** 3:
         return _by_chebyshev(matrix, vector, times, centre, radius)
     energies, states = full_spectrum(matrix)
-    result: Vectors = (
-        np.exp(-1j * np.outer(times, energies)) * (vector @ states.conj())
-    ) @ states.T
+    phases = np.exp(-1j * np.outer(times, energies))
+    result: Vectors = (phases * (vector @ states.conj())) @ states.T
     return result
 
 
