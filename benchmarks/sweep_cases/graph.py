@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
+from _timing import race
 
 import qnet
 from sweep_cases import Call, case
@@ -30,6 +31,7 @@ LINEAR = (
     "x.degrees, x.node_data, x.to_scipy(), x.to_pandas(), hash(x)",
 )
 EXPLODES = "the sum takes exponential time"
+SCATTERED = "each end of a link is written to a random place in memory"
 LOUVAIN = "ten times the nodes take about 30 times as long"
 PENTAGONS = "ten times the nodes have about 80 times the pentagons"
 
@@ -91,14 +93,20 @@ def few_short_cycles(n):
     return sample(n, beta=0)
 
 
+def random_writes(n):
+    """Return the seconds that NumPy takes to write a word at a random place for each end."""
+    places, words = np.random.default_rng(1).integers(10 * n, size=10 * n), np.ones(10 * n, "i4")
+    return race(lambda: words.__setitem__(places, 0))[0]
+
+
 @case(
     100_000,
     "qnet.Graph(x.edges)",
     "qnet.mean_clustering(x)",
-    "qnet.distances(x, 0)",
+    Call("qnet.distances(x, 0)", random_writes, SCATTERED),
     "qnet.giant_component(x)",
     "qnet.cycle_densities(x, max_length=4)",
-    "qnet.shortest_cycle_lengths(x, links=[0])",
+    Call("qnet.shortest_cycle_lengths(x, links=[0])", random_writes, SCATTERED),
     huge=5_000_000,
 )
 def shuffled(n):

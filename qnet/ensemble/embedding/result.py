@@ -35,7 +35,6 @@ from qnet.ensemble.embedding.scores import power_for, probabilities, scores
 from qnet.ensemble.embedding.spread import angular_margin, angular_spread
 from qnet.ensemble.hidden import check_hidden_degrees
 from qnet.ensemble.inference.check import compare, sample_count
-from qnet.ensemble.likelihood import log_likelihood
 from qnet.ensemble.model import S1Ensemble
 from qnet.graph.convert import GraphLike, as_graph
 from qnet.graph.core import Graph
@@ -157,7 +156,7 @@ class Embedding(Value):
     def log_likelihood(self) -> float:
         """The logarithm of P(graph | θ, κ, β, μ̂), over all pairs; sampled beyond 2,000 nodes."""
         pairs = PlacedPairs(self.beta, self.kappa, self.theta)
-        return log_likelihood(pairs, math.log(self.mu_hat), self.graph.edges)
+        return pairs.log_likelihood(math.log(self.mu_hat), self.graph.edges)
 
     @cached_property
     def angular_spread(self) -> Floats:
