@@ -45,6 +45,7 @@ class OpenFaces(NamedTuple):
     beta: float
     key_factors: tuple[float, float]  # of ε and ln φ
     rows: NDArray[Any]
+    words: NDArray[np.uint32]  # the same memory, which is copied as vectors in this form
     bands: NDArray[Any]  # the entry after the top band only marks the end of the rows
     keys: NDArray[np.float32]  # `_key` of each ceiling
     marks: NDArray[Any]  # one record
@@ -56,7 +57,7 @@ def no_faces(beta: float, record: np.dtype[Any], capacity: int) -> OpenFaces:
     bands, keys = np.zeros(MAX_BANDS + 1, _BAND), np.full(MAX_BANDS, math.inf, np.float32)
     bands["energy"], bands["log_phi"] = math.inf, -math.inf
     factors = -min(beta, 1.0), 1 / max(beta, 1.0)
-    return OpenFaces(beta, factors, rows, bands, keys, np.zeros(1, _MARKS))
+    return OpenFaces(beta, factors, rows, rows.view(np.uint32), bands, keys, np.zeros(1, _MARKS))
 
 
 @inline
@@ -105,19 +106,23 @@ def weigh(faces: OpenFaces) -> None:
     marks.changed = MAX_BANDS
 
 
+@inline
+def _set_gap(faces: OpenFaces, band: int, gap: int) -> None:
+    _shift_above(faces.words, faces.rows.itemsize // 4, faces.bands, faces.marks[0], band, gap)
+
+
 @helper
-def _set_gap(rows: NDArray[Any], bands: NDArray[Any], marks: Any, band: int, gap: int) -> None:
+def _shift_above(words: Any, width: int, bands: Any, marks: Any, band: int, gap: int) -> None:
     """Shift the bands above. Having no order, each only passes rows from one end to the other."""
     shift = bands[band].end + gap - bands[band + 1].start
-    words, width = rows.view(np.uint32), rows.itemsize // 4  # Words are copied as vectors.
     for turn in range(marks.top - band):
         moved = bands[unsigned(marks.top - turn if shift > 0 else band + 1 + turn)]
         count = min(abs(shift), moved.end - moved.start)
         source = moved.start if shift > 0 else moved.end - count
         target = shift + (moved.end - count if shift > 0 else moved.start)
-        old, new = words[width * source :], words[width * target :]
-        for offset in range(unsigned(width * count)):
-            new[offset] = old[offset]
+        old, new = np.uint64(width * source), np.uint64(width * target)
+        for offset in range(np.uint64(width * count)):
+            words[new + offset] = words[old + offset]
         moved.start += shift
         moved.end += shift
     bands[marks.top + 1].start += shift
@@ -181,13 +186,7 @@ def band_for(faces: OpenFaces, weight: Weight) -> int:
 def add(faces: OpenFaces, band: int, face: Any) -> None:
     here = faces.bands[band]
     if here.end == faces.bands[band + 1].start:
-        _set_gap(
-            faces.rows,
-            faces.bands,
-            faces.marks[0],
-            band,
-            1 + (here.end - here.start) // _FACES_PER_VACANCY,
-        )
+        _set_gap(faces, band, 1 + (here.end - here.start) // _FACES_PER_VACANCY)
     copy_face(face, faces.rows[unsigned(here.end)])
     here.end += 1
 
@@ -216,7 +215,7 @@ def trim(faces: OpenFaces, band: int) -> None:
     size, gap = here.end - here.start, faces.bands[band + 1].start - here.end
     if gap * _FACES_PER_VACANCY >= 2 * size:
         if band < faces.marks[0].top or size > 0:
-            _set_gap(faces.rows, faces.bands, faces.marks[0], band, size // _FACES_PER_VACANCY)
+            _set_gap(faces, band, size // _FACES_PER_VACANCY)
         if size == 0:
             _drop(faces, band)
 
@@ -230,6 +229,6 @@ def join_cheapest(faces: OpenFaces) -> None:
         added = above.energy, above.log_phi + np.log(size * (1 - above.step_down))
         if band == 0 or log_ratio(faces.beta, added, least) < 0:
             cheapest, least = unsigned(band), added
-    _set_gap(faces.rows, faces.bands, faces.marks[0], cheapest, np.int64(0))  # type: ignore[arg-type]
+    _set_gap(faces, cheapest, np.int64(0))  # type: ignore[arg-type]
     bands[cheapest + 1].start = bands[cheapest].start
     _drop(faces, cheapest)
