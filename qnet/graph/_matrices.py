@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from qnet._core.checks import check_count
-from qnet.graph._reduce import Reduced, reduce_pairs, simple_links
-from qnet.graph.core import MAX_NODES, Graph
+from qnet.graph._reduce import Links
+from qnet.graph.core import MAX_NODES
 
 
 def _entries(matrix: Any) -> Any:
@@ -24,8 +24,8 @@ def _entries(matrix: Any) -> Any:
     return rows
 
 
-def from_matrix(matrix: Any, labels: Sequence[Hashable] | None = None) -> Reduced:
-    """Reduce an adjacency matrix."""
+def from_matrix(matrix: Any, labels: tuple[Hashable, ...] = ()) -> Links:
+    """Return the links of an adjacency matrix."""
     from scipy import sparse
 
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -34,10 +34,10 @@ def from_matrix(matrix: Any, labels: Sequence[Hashable] | None = None) -> Reduce
     rows = _entries(matrix)
     pattern = rows.astype(bool)
     both = pattern + pattern.T
-    edges, notes = simple_links(np.column_stack(sparse.triu(both).coords))
+    pairs = np.column_stack(sparse.triu(both).coords)
     directed, weighted = both.nnz > pattern.nnz, bool((rows.data != 1).any())
-    notes = ["ignored directions"] * directed + ["ignored weights"] * weighted + notes
-    return Graph._unchecked(edges, n, None if labels == tuple(range(n)) else labels), notes
+    nodes = range(n) if not labels or labels == tuple(range(n)) else labels
+    return Links(pairs, nodes, {}, directed, weighted, trusted=True)
 
 
 def _only_count(labels: Sequence[Hashable]) -> bool:
@@ -54,8 +54,8 @@ def _letters(labels: Sequence[Hashable]) -> list[str]:
 
 def from_labelled_matrix(
     matrix: Any, rows: Sequence[Hashable], columns: Sequence[Hashable], *, crosstab: bool = False
-) -> Reduced:
-    """Reduce a dense matrix whose rows and columns are the same nodes, or two kinds of node.
+) -> Links:
+    """Return the links of a dense matrix, whose two sides are the same nodes or two kinds of node.
 
     A crosstab is made from links, so a node may lack its row or its column.
     """
@@ -84,7 +84,6 @@ def from_labelled_matrix(
     index = {label: node for node, label in enumerate(dict.fromkeys([*rows, *columns]))}
     entries = _entries(matrix).tocoo()
     pairs = np.column_stack([entries.row, np.array([index[c] for c in columns])[entries.col]])
-    graph, notes = reduce_pairs(pairs, tuple(index), weighted=bool((entries.data != 1).any()))
-    if square or shared:
-        notes.append(f"took labels such as {apart!r:.60}, on one side only, for nodes of their own")
-    return graph, notes
+    note = f"took labels such as {apart!r:.60}, on one side only, for nodes of their own"
+    weighted = bool((entries.data != 1).any())
+    return Links(pairs, tuple(index), weighted=weighted, notes=[note] if square or shared else [])

@@ -6,7 +6,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from qnet._core.types import Integers
 from qnet.graph.core import Graph, link_keys
 
-# A simple graph, and notes on what was dropped to make it.
-Reduced: TypeAlias = tuple[Graph, list[str]]
 # 2⁶⁴ over the golden ratio, which spreads keys evenly over the high bits.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _WIDEST_TEXT = 256  # NumPy pads an array of text to its longest item.
@@ -66,6 +64,8 @@ def simple_links(pairs: Integers) -> tuple[NDArray[np.int32], list[str]]:
 
 def _column(values: Sequence[Any]) -> NDArray[Any]:
     """Return an attribute as an array, in which no value changes its kind."""
+    if isinstance(values, np.ndarray):
+        return values
     kinds = set(map(type, values))
     present = kinds - {type(None)}
     if present and all(kind in (int, float) or issubclass(kind, np.number) for kind in present):
@@ -87,19 +87,26 @@ def by_name(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
     return {str(name): [record.get(name) for record in records] for name in names}
 
 
-def reduce_pairs(
-    pairs: Integers,
-    labels: Sequence[Hashable],
-    attributes: Mapping[str, Sequence[Any]] | None = None,
-    *,
-    directed: bool = False,
-    weighted: bool = False,
-) -> Reduced:
-    """Return the simple graph of pairs of node indices, and notes on what was dropped."""
-    edges, notes = simple_links(pairs)
-    data = {name: _column(values) for name, values in (attributes or {}).items()}
-    graph = Graph(edges, labels=labels, node_data=data)
-    return graph, ["ignored directions"] * directed + ["ignored weights"] * weighted + notes
+class Links(NamedTuple):
+    """A network as a file or another library lists it, perhaps with repeats and loops."""
+
+    pairs: Integers  # of positions in `labels`
+    labels: Sequence[Hashable]
+    attributes: Mapping[str, Any] = {}
+    directed: bool = False
+    weighted: bool = False
+    notes: Sequence[str] = ()  # on whatever else was left out or assumed
+    # Whether the pairs are sure to be in range, and the labels a range or a tuple with no repeat.
+    trusted: bool = False
+
+    def reduced(self) -> tuple[Graph, list[str]]:
+        """Return the simple graph, and notes on all that was dropped to make it."""
+        edges, dropped = simple_links(self.pairs)
+        data = {name: _column(values) for name, values in self.attributes.items()}
+        build = Graph._unchecked if self.trusted else Graph
+        ignored = ["ignored directions"] * self.directed + ["ignored weights"] * self.weighted
+        graph = build(edges, len(self.labels), labels=self.labels, node_data=data)
+        return graph, [*ignored, *self.notes, *dropped]
 
 
 def warn_reduced(source: object, notes: Sequence[str]) -> None:

@@ -18,7 +18,7 @@ from qnet.graph._columns import (
     rival_ends,
 )
 from qnet.graph._matrices import from_labelled_matrix, from_matrix
-from qnet.graph._reduce import Reduced, counted, reduce_pairs
+from qnet.graph._reduce import Links, counted
 
 Columns = Sequence[Hashable] | None
 
@@ -119,8 +119,8 @@ def _with_nodes_from_index(frame: Any, columns: Columns) -> Any:
     return frame.reset_index(levels) if needed else frame
 
 
-def from_frame(frame: Any, columns: Columns) -> Reduced:
-    """Reduce a DataFrame with a link in each row, or one that is a labelled matrix."""
+def _from_frame(frame: Any, columns: Columns) -> Links:
+    """Return the links of a DataFrame with a link in each row, or one that is a labelled matrix."""
     if frame.columns.name is None:  # A crosstab names both of its sides.
         frame = _with_nodes_from_index(frame, columns)
     if columns is None and _is_matrix(frame):
@@ -145,15 +145,14 @@ def from_frame(frame: Any, columns: Columns) -> Reduced:
     pairs = pairs[linked]
     if set(labels) == set(range(len(labels))):  # Then node i is the one labelled i.
         pairs, labels = np.array(labels, int)[pairs], sorted(labels)
-    graph, notes = reduce_pairs(pairs, labels)
-    if others := [name for place, name in enumerate(frame.columns) if place not in ends]:
-        notes.insert(0, f"ignored weights or other values in the columns {others!r:.80}")
+    others = [name for place, name in enumerate(frame.columns) if place not in ends]
+    notes = [f"ignored weights or other values in the columns {others!r:.80}"] * bool(others)
     if not linked.all():
         notes.append(f"made no link of {counted(int((~linked).sum()), 'row')} with a missing label")
-    return graph, notes
+    return Links(pairs, labels, notes=notes)
 
 
-def _from_array(array: Any, columns: Columns) -> Reduced:
+def _from_array(array: Any, columns: Columns) -> Links:
     if array.ndim == 2 and columns is None and array.dtype.kind in "biufc":
         # Two pairs are 2 × 2 as well, but are not symmetric with zeros on the diagonal.
         two_pairs = array.shape == (2, 2) and (array.diagonal().any() or array[0, 1] != array[1, 0])
@@ -164,11 +163,13 @@ def _from_array(array: Any, columns: Columns) -> Reduced:
             f"graph must be a square matrix or have shape (E, 2), not {array.shape}; for a wider "
             "table of links, pass columns to as_graph"
         )
-    return from_frame(pd.DataFrame(array), columns)
+    return _from_frame(pd.DataFrame(array), columns)
 
 
-def from_rows(table: Any, columns: Columns) -> Reduced:
-    """Reduce an array, or an iterable of rows. A tuple is always a link, and no row of a matrix."""
+def from_table(table: Any, columns: Columns) -> Links:
+    """Return the links of a DataFrame, an array or rows. A tuple is never a row of a matrix."""
+    if isinstance(table, pd.DataFrame):
+        return _from_frame(table, columns)
     if isinstance(table, np.ndarray) and table.size:
         return _from_array(np.asarray(table), columns)
     rows = list(table)
@@ -181,6 +182,5 @@ def from_rows(table: Any, columns: Columns) -> Reduced:
         if all(isinstance(cell, int | float | np.number | np.bool_) for cell in matrix.flat):
             return _from_array(np.array(rows), columns)
     width = max(widths, default=0) or 2
-    cells = np.fromiter(itertools.chain.from_iterable(rows), object)
-    frame = pd.DataFrame(cells.reshape(-1, width), dtype=object)
-    return from_frame(frame, columns)
+    cells = np.fromiter(itertools.chain.from_iterable(rows), object).reshape(-1, width)
+    return _from_frame(pd.DataFrame(cells, dtype=object), columns)

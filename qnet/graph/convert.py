@@ -2,13 +2,13 @@
 
 import itertools
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from qnet.graph._matrices import from_matrix
-from qnet.graph._reduce import Reduced, by_name, reduce_pairs, warn_reduced
+from qnet.graph._reduce import Links, by_name, warn_reduced
 from qnet.graph.core import Graph
 
 
@@ -57,15 +57,7 @@ def as_graph(graph: GraphLike, columns: Sequence[Hashable] | None = None) -> Gra
     """
     if isinstance(graph, Graph) and columns is None:
         return graph
-    if _is_instance(graph, "networkx", "Graph") and columns is None:
-        simple, notes = _from_networkx(graph)
-    elif _is_instance(graph, "igraph", "Graph") and columns is None:
-        peer: Any = graph
-        simple, notes = from_igraph(peer, *igraph_nodes(peer, range(peer.vcount())))
-    elif _is_sparse(graph) and columns is None:
-        simple, notes = from_matrix(graph)
-    else:
-        simple, notes = _from_table(graph, columns)
+    simple, notes = _links(graph, columns).reduced()
     warn_reduced("graph", notes)
     return simple
 
@@ -75,55 +67,46 @@ def _is_instance(item: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(item, getattr(sys.modules[module], name))
 
 
-def _is_sparse(item: object) -> bool:
-    return any(_is_instance(item, "scipy.sparse", name) for name in ("sparray", "spmatrix"))
-
-
-def _from_table(table: object, columns: Sequence[Hashable] | None) -> Reduced:
+def _links(graph: Any, columns: Sequence[Hashable] | None) -> Links:
     # NetworkX's views of links are mappings, but yield pairs.
-    is_mapping = isinstance(table, Mapping) and not isinstance(table, Set)
-    is_graph = _is_instance(table, "networkx", "Graph") or _is_sparse(table)
-    if not isinstance(table, Iterable) or isinstance(table, str | bytes) or is_mapping or is_graph:
-        if columns is not None:
-            raise TypeError(f"columns is for tables, and graph is a {type(table).__name__}")
+    is_mapping = isinstance(graph, Mapping) and not isinstance(graph, Set)
+    convert: Callable[[Any], Links] | None = None
+    if _is_instance(graph, "networkx", "Graph"):
+        convert = _from_networkx
+    elif _is_instance(graph, "igraph", "Graph"):
+        convert = from_igraph
+    elif any(_is_instance(graph, "scipy.sparse", name) for name in ("sparray", "spmatrix")):
+        convert = from_matrix
+    elif isinstance(graph, Iterable) and not (is_mapping or isinstance(graph, str | bytes)):
+        from qnet.graph._tables import from_table  # pandas is slow to import.
+
+        return from_table(graph, columns)
+    if columns is not None:
+        raise TypeError(f"columns is for tables, and graph is a {type(graph).__name__}")
+    if convert is None:
         raise TypeError(
             "graph must be a Graph, a NetworkX or igraph graph, a DataFrame, pairs of labels or a "
-            f"matrix, not {type(table).__name__}; use read_graph(path) for a file"
+            f"matrix, not {type(graph).__name__}; use read_graph(path) for a file"
         )
-    from qnet.graph._tables import from_frame, from_rows  # pandas is slow to import.
-
-    return (from_frame if _is_instance(table, "pandas", "DataFrame") else from_rows)(table, columns)
+    return convert(graph)
 
 
-def _from_networkx(graph: Any) -> Reduced:
+def _from_networkx(graph: Any) -> Links:
     index = {node: position for position, node in enumerate(graph)}
     links = list(graph.edges(data="weight", default=1))
-    return reduce_pairs(
-        np.fromiter((index[node] for link in links for node in link[:2]), np.int32).reshape(-1, 2),
-        tuple(index),
-        by_name([record for _, record in graph.nodes(data=True)]),
-        directed=graph.is_directed(),
-        weighted=[link[2] for link in links].count(1) < len(links),
-    )
+    ends = np.fromiter((index[node] for link in links for node in link[:2]), np.int32)
+    attributes = by_name([record for _, record in graph.nodes(data=True)])
+    weighted = [link[2] for link in links].count(1) < len(links)
+    return Links(ends.reshape(-1, 2), tuple(index), attributes, graph.is_directed(), weighted)
 
 
-def igraph_nodes(graph: Any, numbers: Sequence[Hashable]) -> tuple[Any, dict[str, list[Any]]]:
-    """Return the names if they are distinct, or else `numbers`, and the other node attributes."""
+def from_igraph(graph: Any, numbers: Sequence[Hashable] = (), *, named: bool = True) -> Links:
+    """Return the links between nodes that have their names if distinct, or else `numbers`."""
     attributes = {name: graph.vs[name] for name in graph.vs.attributes() if graph.vcount()}
-    if "name" in attributes and len(set(attributes["name"]) - {None}) == graph.vcount():
-        return attributes.pop("name"), attributes
-    return numbers, attributes
-
-
-def from_igraph(
-    graph: Any, labels: Sequence[Hashable], attributes: Mapping[str, Sequence[Any]]
-) -> Reduced:
-    """Reduce the links of an igraph graph, between nodes with these labels and attributes."""
+    labels = numbers or range(graph.vcount())
+    if named and "name" in attributes and len(set(attributes["name"]) - {None}) == len(labels):
+        labels = attributes.pop("name")
+    ends = np.fromiter(itertools.chain.from_iterable(graph.get_edgelist()), np.int32)
     weights = {"weight", "value"} & set(graph.es.attributes())
-    return reduce_pairs(
-        np.fromiter(itertools.chain.from_iterable(graph.get_edgelist()), np.int32).reshape(-1, 2),
-        labels,
-        attributes,
-        directed=graph.is_directed(),
-        weighted=any(graph.es[name].count(1) < graph.ecount() for name in weights),
-    )
+    weighted = any(graph.es[name].count(1) < graph.ecount() for name in weights)
+    return Links(ends.reshape(-1, 2), labels, attributes, graph.is_directed(), weighted)

@@ -89,9 +89,7 @@ class Graph(Value):
         try:
             pairs = np.asarray(list(edges) if isinstance(edges, Iterator | Set) else edges)
         except ValueError:
-            raise ValueError(
-                "edges must have shape (E, 2), but its rows differ in length"
-            ) from None
+            raise ValueError("edges must have shape (E, 2); its rows differ in length") from None
         if pairs.size == 0:
             pairs = np.empty((0, 2), np.int32)
         if pairs.dtype.kind not in "iu":
@@ -175,9 +173,8 @@ class Graph(Value):
         graph = networkx.Graph()
         graph.add_nodes_from(self.labels)
         for name, values in self._node_data.items():
-            networkx.set_node_attributes(
-                graph, dict(zip(self.labels, values.tolist(), strict=True)), name
-            )
+            by_label = dict(zip(self.labels, values.tolist(), strict=True))
+            networkx.set_node_attributes(graph, by_label, name)
         ends = np.fromiter(self.labels, object, self.n)[self.edges.T].tolist()
         graph.add_edges_from(zip(*ends, strict=True))
         return graph
@@ -189,15 +186,13 @@ class Graph(Value):
         """
         import igraph
 
-        graph = igraph.Graph(n=self.n)
-        graph.add_edges(zip(*self.edges.T.tolist(), strict=True))
         attributes = {name: values.tolist() for name, values in self._node_data.items()}
         if not isinstance(self.labels, range):
             if "name" in attributes:
                 attributes["name_"] = attributes["name"]
             attributes["name"] = list(self.labels)
-        for name, values in attributes.items():
-            graph.vs[name] = values
+        graph = igraph.Graph(n=self.n, vertex_attrs=attributes)
+        graph.add_edges(zip(*self.edges.T.tolist(), strict=True))
         return graph
 
     def _identity(self) -> tuple[Any, ...]:

@@ -4,6 +4,7 @@ import bz2
 import contextlib
 import gzip
 import io
+import itertools
 import lzma
 import zipfile
 import zlib
@@ -93,24 +94,6 @@ def _check_one_encoding(contents: bytes) -> None:
         raise ValueError(f"line {good} is UTF-8 and line {bad} is not; save it in one encoding")
 
 
-def _as_text(contents: bytes) -> bytes:
-    """Return the contents as UTF-8, with every line end as LF."""
-    encodings = ["utf-8", "windows-1252", "latin-1"]
-    text = contents
-    if not text.isascii():
-        from bs4 import UnicodeDammit  # It is slow to import.
-
-        decoded = UnicodeDammit(text, user_encodings=encodings)
-        text = (decoded.unicode_markup or "").encode()
-        if decoded.original_encoding in encodings[1:]:
-            _check_one_encoding(contents)
-    if b"\0" in text:
-        raise ValueError("this is a binary file, not an edge list or another text format")
-    if not text or text.isspace():
-        raise ValueError("the file is empty")
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-
-
 class TableOptions(NamedTuple):
     """What the user says of a table. None leaves the matter to the reader."""
 
@@ -124,7 +107,7 @@ class TableOptions(NamedTuple):
         return [name for name in self.columns or () if isinstance(name, str)]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Source:
     """A file's contents after decompression, and the options for reading them."""
 
@@ -134,7 +117,19 @@ class Source:
     @cached_property
     def text(self) -> bytes:
         """The contents as UTF-8, with every line end as LF."""
-        return _as_text(self.contents)
+        text, encodings = self.contents, ["utf-8", "windows-1252", "latin-1"]
+        if not text.isascii():
+            from bs4 import UnicodeDammit  # It is slow to import.
+
+            decoded = UnicodeDammit(text, user_encodings=encodings)
+            text = (decoded.unicode_markup or "").encode()
+            if decoded.original_encoding in encodings[1:]:
+                _check_one_encoding(self.contents)
+        if b"\0" in text:
+            raise ValueError("this is a binary file, not an edge list or another text format")
+        if not text or text.isspace():
+            raise ValueError("the file is empty")
+        return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 def line_at(text: bytes, position: int) -> int:
@@ -144,9 +139,8 @@ def line_at(text: bytes, position: int) -> int:
 
 def bad_line(text: bytes, line: int, fault: str) -> ValueError:
     """Return an error that quotes a line and says what is wrong with it."""
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    start = ends[line - 2] + 1 if line > 1 else 0
-    shown = text[start : start + 70].partition(b"\n")[0].decode(errors="ignore")
+    whole = next(itertools.islice(io.BytesIO(text), line - 1, None), b"")
+    shown = whole[:70].removesuffix(b"\n").decode(errors="ignore")
     return ValueError(f"line {line}, {shown!r}, {fault}")
 
 

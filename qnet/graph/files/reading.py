@@ -10,8 +10,8 @@ from typing import Any
 from qnet._core.types import PathLike
 from qnet.graph._reduce import warn_reduced
 from qnet.graph.core import Graph
-from qnet.graph.files._formats.mercator import MercatorParameters, read_mercator, read_parameters
-from qnet.graph.files._formats.table import FORMATS, find_format
+from qnet.graph.files._formats.mercator import read_mercator, read_parameter
+from qnet.graph.files._formats.table import FORMATS, read_links
 from qnet.graph.files._source import Source, TableOptions, read_bytes
 
 # For delimiters that are hard to type in a shell.
@@ -78,11 +78,7 @@ def read_graph(
     if format not in (None, *FORMATS):
         raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r:.60}")
     with _opened("path", path, _table_options(columns, header, delimiter)) as source:
-        format = format or find_format(Path(path), source)
-        for name, value in source.options._asdict().items():
-            if value is not None and name not in FORMATS[format].options:
-                raise ValueError(f"{name} is for edge lists, and this has the format {format!r}")
-        graph, notes = FORMATS[format].read(source)
+        graph, notes = read_links(Path(path), source, format).reduced()
     if coordinates is not None:
         graph = _with_coordinates(graph, coordinates)
     warn_reduced(path, notes)
@@ -99,14 +95,13 @@ def _table_options(columns: Any, header: bool | None, delimiter: str | None) -> 
     if columns is None:
         return TableOptions(None, header, delimiter)
     pair = [] if isinstance(columns, str) or not hasattr(columns, "__len__") else list(columns)
-    if len(pair) == 2 and pair[0] != pair[1]:
-        if all(isinstance(name, str) for name in pair):
-            return TableOptions((str(pair[0]), str(pair[1])), header, delimiter)
-        if all(isinstance(place, numbers.Integral) for place in pair) and min(pair) >= 0:
-            return TableOptions((int(pair[0]), int(pair[1])), header, delimiter)
-    raise ValueError(
-        f"columns must be two different names, or positions from 0, not {columns!r:.60}"
-    )
+    by_name = all(isinstance(name, str) for name in pair)
+    by_place = all(isinstance(place, numbers.Integral) and place >= 0 for place in pair)
+    if len(pair) != 2 or not (by_name or by_place) or pair[0] == pair[1]:
+        raise ValueError(
+            f"columns must be two different names, or positions from 0, not {columns!r:.60}"
+        )
+    return TableOptions(tuple(map(str if by_name else int, pair)), header, delimiter)
 
 
 @contextlib.contextmanager
@@ -120,15 +115,15 @@ def _opened(argument: str, path: PathLike, options: TableOptions) -> Iterator[So
         raise ValueError(f"{path}: {error}") from None
 
 
-def mercator_parameters(path: PathLike) -> MercatorParameters:
+def mercator_parameters(path: PathLike) -> tuple[float, float]:
     """Return the β and μ̂ that a file of Mercator's coordinates states."""
     with _opened("path", path, TableOptions()) as source:
-        return read_parameters(source)
+        return read_parameter(source, "beta"), read_parameter(source, "mu")
 
 
 def _with_coordinates(graph: Graph, path: PathLike) -> Graph:
     with _opened("coordinates", path, TableOptions()) as source:
-        embedding, _ = read_mercator(source)
+        embedding, _ = read_mercator(source).reduced()
     place = {label: node for node, label in enumerate(embedding.labels)}
     try:
         order = [place[str(label)] for label in graph.labels]

@@ -1,5 +1,6 @@
 """What the first lines of an edge list say: its separator, its header and where its links start."""
 
+import io
 import itertools
 import re
 from collections.abc import Sequence
@@ -7,15 +8,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import mode
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from qnet.graph._columns import is_source_and_target, named_ends
 from qnet.graph.files._edge_list.fields import WHITESPACE, split_line
-from qnet.graph.files._source import Source, TableOptions, bad_line
+from qnet.graph.files._source import Source, TableOptions, bad_line, line_at
 
 SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*|,\d+)?|\.\d+)(?:[eE][+-]?\d+)?")
 _OPEN_BRACKET = re.compile(r"[(\[{][^()\[\]{}]*$")
+_UNCLOSED = re.compile(rb'(?m)^(?![ \t]*[#%])(?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+(?<!\w)"')
 _SAMPLE_ROWS = 60
 _MOST_COMMENTS = 30_000
 _TITLE_ROWS = 12
@@ -80,9 +81,6 @@ class Layout:
         return replace(body, named=named_ends(body.names, names))
 
 
-_FOUND: WeakKeyDictionary[Source, Layout] = WeakKeyDictionary()
-
-
 def is_number(field: str) -> bool:
     """Return whether a field is a number, with a decimal point or comma."""
     return field.isdecimal() or _NUMBER.fullmatch(field) is not None
@@ -145,14 +143,21 @@ def _is_comment(line: str) -> bool:
     return line.lstrip().startswith(("#", "%", "sep="))
 
 
-def split_rows(lines: dict[int, str], separator: str) -> list[Row]:
+def _split_rows(lines: dict[int, str], separator: str) -> list[Row]:
     """Return the rows of those lines that are neither blank nor comments."""
     rows = (Row(n, split_line(t, separator)) for n, t in lines.items() if not _is_comment(t))
     return [row for row in rows if row.fields]
 
 
+def all_rows(text: bytes, separator: str) -> list[Row]:
+    """Return every row that is neither blank nor a comment, with any number of fields."""
+    if quote := _UNCLOSED.search(text):
+        raise bad_line(text, line_at(text, quote.start()), "has a quote that runs past its end")
+    return _split_rows(dict(enumerate(text.decode().split("\n"), 1)), separator)
+
+
 def _lay_out(lines: dict[int, str], separator: str, options: TableOptions) -> Layout:
-    rows = split_rows(lines, separator)
+    rows = _split_rows(lines, separator)
     comments = {n: t for n, t in lines.items() if (not rows or n < rows[0].line) and _is_comment(t)}
     layout = Layout(separator, rows, comments)
     return layout if options.header is False else _with_header(layout, options)
@@ -178,9 +183,9 @@ def _merit(layout: Layout) -> tuple[bool, bool, bool, float]:
 def first_lines(text: bytes) -> dict[int, str]:
     """Return by number the first lines that are not blank."""
     lines, rows = {}, 0
-    for number, match in enumerate(re.finditer(rb".*\n?", text), 1):
-        if match[0].strip(b" \t\n,;"):
-            lines[number] = match[0][:100_000].decode(errors="ignore").rstrip("\n")
+    for number, line in enumerate(io.BytesIO(text), 1):
+        if line.strip(b" \t\n,;"):
+            lines[number] = line[:100_000].decode(errors="ignore").rstrip("\n")
             rows += not _is_comment(lines[number])
             if rows == _SAMPLE_ROWS or len(lines) == _MOST_COMMENTS:
                 break
@@ -188,14 +193,8 @@ def first_lines(text: bytes) -> dict[int, str]:
 
 
 def find_layout(source: Source) -> Layout:
-    """Return a table's layout. Both the choice of its format and its reader ask for it."""
-    if source not in _FOUND:
-        _FOUND[source] = _best_layout(source.text, source.options)
-    return _FOUND[source]
-
-
-def _best_layout(text: bytes, options: TableOptions) -> Layout:
-    """Return the layout under the separator that suits the first lines best."""
+    """Return a table's layout under the separator that suits its first lines best."""
+    text, options = source.text, source.options
     lines = first_lines(text)
     present = [s for s in SEPARATORS if s in "".join(lines.values())] or [WHITESPACE]
     layouts = [_lay_out(lines, s, options) for s in options.delimiter or present]

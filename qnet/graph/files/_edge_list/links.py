@@ -4,8 +4,7 @@ import pyarrow.compute as pc
 
 from qnet.graph._arrow import as_arrow, equal_to, filled, matching
 from qnet.graph._columns import JUDGED_COLUMNS
-from qnet.graph._reduce import Reduced, counted, simple_links
-from qnet.graph.core import Graph
+from qnet.graph._reduce import Links, counted
 from qnet.graph.files._edge_list import checks
 from qnet.graph.files._edge_list.fields import Table, split_table
 from qnet.graph.files._edge_list.labels import notes_on_labels, number_labels
@@ -44,12 +43,12 @@ def notes_on_columns(layout: Layout) -> list[str]:
     return [f"ignored weights or other values in column{plural} {listed:.80}"] * bool(listed)
 
 
-def read_edge_list(source: Source) -> Reduced:
-    """Return the graph of an edge list, and notes on what was reduced."""
+def read_edge_list(source: Source, layout: Layout | None = None) -> Links:
+    """Read an edge list, whose layout may have been found already."""
     text, options = source.text, source.options
     if own := read_own(text, options):
         return own
-    layout = find_layout(source)
+    layout = layout or find_layout(source)
     in_doubt = not options.columns
     table = _rows(text, layout, in_doubt=in_doubt)
     checks.check_complete(layout, table)
@@ -60,7 +59,7 @@ def read_edge_list(source: Source) -> Reduced:
         checks.check_columns(layout, table)
 
     directed = any(line.startswith("# Directed") for line in layout.comments.values())
-    notes = ["ignored directions"] * directed + notes_on_columns(layout)
+    notes = notes_on_columns(layout)
     has_first, has_second = map(filled, table.ends)
     table.keep(either := has_first | has_second)
     (first, second), has_first, has_second = table.ends, has_first[either], has_second[either]
@@ -72,7 +71,7 @@ def read_edge_list(source: Source) -> Reduced:
         where = f"the first is line {table.lines[linked.argmin()]}"
         notes.append(f"read {counted(lone, 'row')} with one label as nodes ({where})")
     if numbered := numbered_nodes(text, first, second):
-        (pairs, n), labels = numbered, None
+        pairs, nodes = numbered
     else:
         pairs, labels = number_labels(first, second)
         notes += notes_on_labels(labels)
@@ -80,8 +79,6 @@ def read_edge_list(source: Source) -> Reduced:
             checks.check_first_row(layout, table, pairs, labels)
         if in_doubt:
             checks.check_spreadsheet(layout, table, pairs, labels)
-        n = len(labels)
-    del table, first, second  # The rest can then use their memory.
-    edges, dropped = simple_links(pairs[linked] if lone else pairs)
-    names = None if labels is None else tuple(labels.to_pylist())
-    return Graph._unchecked(edges, n, names), notes + dropped
+        del table, first, second  # The labels can then use their memory.
+        nodes = tuple(labels.to_pylist())
+    return Links(pairs[linked] if lone else pairs, nodes, {}, directed, notes=notes, trusted=True)

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from qnet._core.checks import check_count
 from qnet._core.types import Integers
 from qnet.graph._arrow import as_arrow, filled
-from qnet.graph._reduce import Reduced, simple_links
-from qnet.graph.core import MAX_NODES, Graph
+from qnet.graph._reduce import Links
+from qnet.graph.core import MAX_NODES
 from qnet.graph.files._edge_list.fields import split_table
 from qnet.graph.files._edge_list.labels import whole_numbers
 from qnet.graph.files._source import TableOptions
@@ -35,17 +36,17 @@ def check_count_of(name: str, found: int, text: bytes) -> None:
         raise ValueError(f"the file is cut off: it announces {name}={count}, not {found}. {cure}")
 
 
-def numbered_nodes(text: bytes, first: Any, second: Any) -> tuple[Integers, int] | None:
-    """Return the rows as pairs of numbers, and n, if the header says ``nodes=n``."""
+def numbered_nodes(text: bytes, first: Any, second: Any) -> tuple[Integers, Any] | None:
+    """Return the rows as pairs of numbers, and the nodes, if the header says ``nodes=n``."""
     if (n := _announced(text).get("nodes")) is None:
         return None
     numbers = whole_numbers(pa.chunked_array(first.chunks + second.chunks))
     if numbers is None or numbers.max() >= n or n > MAX_NODES:
         raise ValueError(f"the nodes are not all from 0 to {n - 1}; correct or delete nodes={n}")
-    return np.column_stack(np.split(numbers, 2)), n
+    return np.column_stack(np.split(numbers, 2)), range(n)
 
 
-def _read_indexed(text: bytes, separator: str) -> Reduced | None:
+def _read_indexed(text: bytes, separator: str) -> Links | None:
     """Read labels and their indices, unless an edit has put the two at odds."""
     width = 4 + (separator == " ")
     if separator == " ":  # "a b # 0 1" is a link, and "# c # 2" is a node.
@@ -73,12 +74,11 @@ def _read_indexed(text: bytes, separator: str) -> Reduced | None:
     if len(labels.unique()) < n or not labels.take(as_arrow(nodes)).equals(written):
         return None
     labels = tuple(pc.replace_substring_regex(labels, f"^'({FORMULA})", r"\1").to_pylist())
-    edges, notes = simple_links(np.column_stack([nodes[:rows][linked], nodes[rows:]]))
-    return Graph._unchecked(edges, n, labels), notes
+    return Links(np.column_stack([nodes[:rows][linked], nodes[rows:]]), labels, trusted=True)
 
 
-def read_own(text: bytes, options: TableOptions) -> Reduced | None:
-    """Return the graph if it has indices or no links, which an ordinary edge list cannot have."""
+def read_own(text: bytes, options: TableOptions) -> Links | None:
+    """Read a file that has indices or no links, which an ordinary edge list cannot have."""
     counts = _announced(text)
     # Each row ends in a line end, after an empty field. A header that is cut announces nothing.
     counted = "links" in counts or re.fullmatch(rb"source[,\t]t[arge]{0,4}", text)
@@ -86,7 +86,8 @@ def read_own(text: bytes, options: TableOptions) -> Reduced | None:
         raise ValueError("the file is cut off. If its last line is whole, put a line end after it")
     if "nodes" in counts and b"\n" not in text.rstrip():
         check_count_of("links", 0, text)
-        return Graph([], counts["nodes"]), []
+        nodes = range(check_count("n", counts["nodes"], maximum=MAX_NODES))
+        return Links(np.empty((0, 2), int), nodes, trusted=True)
     header = _INDEXED.match(text)
     usual = options.columns in (None, (0, 1), ("source", "target"))
     return _read_indexed(text, header[1].decode()) if header and usual else None

@@ -1,28 +1,19 @@
 """Matrices in CSV and the like: square or two-mode, with or without labels."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from qnet._core.types import Floats
 from qnet.graph._columns import is_source_and_target
 from qnet.graph._matrices import from_labelled_matrix, from_matrix
-from qnet.graph._reduce import Reduced
+from qnet.graph._reduce import Links
 from qnet.graph.files._edge_list.fields import WHITESPACE
-from qnet.graph.files._edge_list.layout import Layout, Row, find_layout, is_number
-from qnet.graph.files._formats._rows import all_rows
+from qnet.graph.files._edge_list.layout import Layout, Row, all_rows, find_layout, is_number
+from qnet.graph.files._edge_list.links import read_edge_list
 from qnet.graph.files._source import Source, bad_line, counting_labels
 
 _NO_LINK = {"", "-", "NA", "NaN", "nan", "FALSE", "False"}
 _LINK = {"x", "X", "TRUE", "True"}
 _MOST_TITLE_ROWS = 12
-
-
-class _Matrix(NamedTuple):
-    cells: Floats
-    # Either list is empty if that side has no labels.
-    rows: list[str]
-    columns: list[str]
 
 
 def _is_cell(field: str) -> bool:
@@ -53,7 +44,8 @@ def _is_header(first: list[str], rest: list[Row]) -> bool:
     return distinct and (labels in (first, first[1:]) or not is_number(first[0]))
 
 
-def _parse(source: Source, layout: Layout) -> _Matrix:
+def _parse(source: Source, layout: Layout) -> tuple[Floats, list[str], list[str]]:
+    """Return the cells, and the labels of the rows and of the columns, if these have any."""
     rows = _without_margins(all_rows(source.text, layout.separator), layout)
     header = source.options.header
     if header is None:
@@ -80,7 +72,7 @@ def _parse(source: Source, layout: Layout) -> _Matrix:
         values[: len(entries)] = list(map(numbers.get, entries))
     if not cells.size:
         raise ValueError("the matrix has no cells")
-    return _Matrix(cells, labels * labelled, names)
+    return cells, labels * labelled, names
 
 
 def _may_be_matrix(source: Source, layout: Layout) -> bool:
@@ -114,17 +106,30 @@ def _may_be_matrix(source: Source, layout: Layout) -> bool:
     return wide and not ends
 
 
-def is_matrix(source: Source) -> bool:
-    """Return whether a table is a matrix and no edge list. Refuse one that may list nodes."""
-    layout = find_layout(source)
-    if not _may_be_matrix(source, layout):
-        return False
+def _links(cells: Floats, rows: list[str], columns: list[str]) -> Links:
+    if len(cells) == len(cells.T) and not (rows or columns):
+        return from_matrix(cells, counting_labels(len(cells)))
+    if len(cells) == len(cells.T):
+        return from_labelled_matrix(cells, rows or columns, columns or rows)
+    rows = rows or ["L" + number for number in counting_labels(len(cells))]
+    columns = columns or ["R" + number for number in counting_labels(len(cells.T))]
+    return from_labelled_matrix(cells, rows, columns)
+
+
+def read_matrix(source: Source) -> Links:
+    """Read a matrix in which each cell that is not 0 or blank is a link."""
+    return _links(*_parse(source, find_layout(source)))
+
+
+def read_matrix_or_edge_list(source: Source) -> Links:
+    """Read a table as whichever it is. Refuse a matrix that may as well list nodes."""
+    if not _may_be_matrix(source, layout := find_layout(source)):
+        return read_edge_list(source, layout)
     cells, rows, columns = _parse(source, layout)
     square, binary = len(cells) == len(cells.T), np.isin(cells, (0, 1)).all()
     if rows and columns:
-        counts = (cells == 0).mean() >= 0.4 and not (
-            layout.names[:1] != [""] and is_number(rows[0])
-        )
+        has_ids = layout.names[:1] != [""] and is_number(rows[0])
+        counts = (cells == 0).mean() >= 0.4 and not has_ids
         sure = binary or counts or 2 * len({*rows} & {*columns}) > len(rows)
     else:
         sure = square and (binary or len(cells) > 4 or (cells == cells.T).all())
@@ -133,16 +138,4 @@ def is_matrix(source: Source) -> bool:
             "this may be a table of nodes or an adjacency matrix. If each cell that is not 0 is a "
             "link, pass format='matrix'; if each row is one, format='edgelist'"
         )
-    return True
-
-
-def read_matrix(source: Source) -> Reduced:
-    """Read a matrix in which each cell that is not 0 or blank is a link."""
-    cells, rows, columns = _parse(source, find_layout(source))
-    if len(cells) == len(cells.T) and not (rows or columns):
-        return from_matrix(cells, counting_labels(len(cells)))
-    if len(cells) == len(cells.T):
-        return from_labelled_matrix(cells, rows or columns, columns or rows)
-    rows = rows or ["L" + number for number in counting_labels(len(cells))]
-    columns = columns or ["R" + number for number in counting_labels(len(cells.T))]
-    return from_labelled_matrix(cells, rows, columns)
+    return _links(cells, rows, columns)

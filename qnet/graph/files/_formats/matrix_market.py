@@ -4,7 +4,7 @@ import io
 import re
 
 from qnet.graph._matrices import from_matrix
-from qnet.graph._reduce import Reduced
+from qnet.graph._reduce import Links
 from qnet.graph.files._edge_list.layout import first_lines
 from qnet.graph.files._source import Source, counting_labels
 
@@ -21,7 +21,7 @@ def has_size_line(source: Source) -> bool:
     return len(size) == 3 and size[0] == size[1] and size[2].isdecimal()
 
 
-def read_matrix_market(source: Source) -> Reduced:
+def read_matrix_market(source: Source) -> Links:
     """Read a Matrix Market file, whose banner may have one % or be missing."""
     from scipy import io as matrix_io
     from scipy import sparse
@@ -29,9 +29,8 @@ def read_matrix_market(source: Source) -> Reduced:
     text = source.text
     banner = re.match(rb"\s*%+\s*MatrixMarket(.*)", text, re.I)
     kind = banner[1].lower() if banner else b" matrix coordinate pattern general"
-    kind = re.sub(
-        rb"\S*integer", b"real", kind
-    )  # The parser would cut 0.5 to 0, and so to no link.
+    # The parser would cut 0.5 to 0, and so to no link.
+    kind = re.sub(rb"\S*integer", b"real", kind)
     line, size = _size_line(text)
     dense = b"array" in kind
     if len(size) != 3 - dense or not all(map(str.isdecimal, size)) or size[0] != size[1]:
@@ -55,8 +54,7 @@ def read_matrix_market(source: Source) -> Reduced:
             f"the entries do not match the size line, line {line}, so the file is cut off or that "
             f"line is missing ({error})"
         ) from None
-    graph, notes = from_matrix(matrix, labels)
-    if not banner:  # Nothing says whether one triangle stands for both.
-        notes = [note for note in notes if "directions" not in note]
-        notes.append(f"found no Matrix Market banner, and took line {line} for the size line")
-    return graph, notes
+    links = from_matrix(matrix, labels)
+    note = f"found no Matrix Market banner, and took line {line} for the size line"
+    # Without it, nothing says whether one triangle stands for both.
+    return links if banner else links._replace(directed=False, notes=[note])

@@ -1,36 +1,24 @@
 """The coordinates that Mercator infers."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from qnet.graph._arrow import as_numpy
-from qnet.graph._reduce import Reduced
-from qnet.graph.core import Graph
+from qnet.graph._reduce import Links
 from qnet.graph.files._edge_list.fields import WHITESPACE, split_table
 from qnet.graph.files._source import Source, line_at
 
 
-class MercatorParameters(NamedTuple):
-    """The inverse temperature and the μ̂ with which Mercator's coordinates give the links."""
-
-    beta: float
-    mu_hat: float
-
-
-def read_parameters(source: Source) -> MercatorParameters:
-    """Read β and μ̂ from the comments above the coordinates."""
-    values = []
-    for name in ("beta", "mu"):
-        if not (found := re.search(rb"#\s+- %b:[ \t]+(\S+)" % name.encode(), source.text)):
-            raise ValueError(f"there is no line '# - {name}:', as Mercator writes")
-        values.append(float(found[1].decode()))
-    return MercatorParameters(*values)
+def read_parameter(source: Source, name: str) -> float:
+    """Read a number, such as "beta" or "mu", from the comments above the coordinates."""
+    if not (found := re.search(rb"#\s+- %b:[ \t]+(\S+)" % name.encode(), source.text)):
+        raise ValueError(f"there is no line '# - {name}:', as Mercator writes")
+    return float(found[1].decode())
 
 
-def read_mercator(source: Source) -> Reduced:
+def read_mercator(source: Source) -> Links:
     """Read Mercator's coordinates as a graph with no links."""
     text = source.text
     if re.search(rb"#\s+Vertex\s.*Inf\.Pos\.3", text):
@@ -47,4 +35,4 @@ def read_mercator(source: Source) -> Reduced:
     valid = np.isfinite(theta) & np.isfinite(kappa) & (kappa >= 0)
     table.refuse(~valid, "holds no hidden degree and angle")
     labels = table.columns[0].to_pylist()
-    return Graph([], labels=labels, node_data={"theta": theta, "kappa": kappa}), []
+    return Links(np.empty((0, 2), int), labels, {"theta": theta, "kappa": kappa})

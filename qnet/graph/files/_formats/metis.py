@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from qnet.graph._reduce import Reduced, reduce_pairs
+from qnet.graph._reduce import Links
 from qnet.graph.files._source import Source, bad_line, counting_labels
 
 _COUNTS = re.compile(rb"\s*(\d{1,18})\s+(\d{1,18})(?:\s+([01]{1,3})(?:\s+(\d{1,9}))?)?\s*")
@@ -25,7 +25,7 @@ def is_metis(source: Source) -> bool:
     return bool(counts and (len(set(widths)) > 1 or len(widths) <= int(counts[1]) <= len(rows)))
 
 
-def read_metis(source: Source) -> Reduced:
+def read_metis(source: Source) -> Links:
     """Read a METIS graph, with or without sizes and weights."""
     (first_line, first), *rows = _lines(source.text)
     if not (counts := _COUNTS.fullmatch(first)):
@@ -51,4 +51,4 @@ def read_metis(source: Source) -> Reduced:
             f"METIS lists from both ends, and there are {len(nodes)} entries that do not match this"
         )
     pairs = np.column_stack([nodes, others])[nodes <= others]
-    return reduce_pairs(pairs, labels, weighted=bool(link_weights or skipped))
+    return Links(pairs, labels, weighted=bool(link_weights or skipped))

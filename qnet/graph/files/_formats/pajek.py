@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from qnet.graph._reduce import Reduced
-from qnet.graph.convert import from_igraph, igraph_nodes
+from qnet.graph._reduce import Links
+from qnet.graph.convert import from_igraph
 from qnet.graph.files._formats._igraph import parse
 from qnet.graph.files._source import Source, bad_line, counting_labels
 
@@ -62,7 +62,7 @@ def _without_drawing(network: bytes) -> bytes:
     return re.sub(rb'(?m)^(\d+[ \t]+(?:".*?"|\S+)(?:[ \t]+%b(?!\S))*).*' % _NUMBER, rb"\1", network)
 
 
-def read_pajek(source: Source) -> Reduced:
+def read_pajek(source: Source) -> Links:
     """Read a Pajek network. A node with no name is labelled by its number."""
     network = _network(source.text)
     counts = re.search(rb"(?im)^\*vertices[ \t]+(\d{1,100})(?:[ \t]+(\d{1,100}))?", network)
@@ -81,4 +81,4 @@ def read_pajek(source: Source) -> Reduced:
     if "id" in known:
         del peer.vs["id"]
     peer.vs["name"] = [name or number for name, number in zip(names, numbers, strict=True)]
-    return from_igraph(peer, *igraph_nodes(peer, numbers))
+    return from_igraph(peer, numbers)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from qnet.graph._reduce import Reduced
+from qnet.graph._reduce import Links
 from qnet.graph.files._edge_list.links import read_edge_list
 from qnet.graph.files._formats import (
     dimacs,
@@ -25,7 +25,7 @@ from qnet.graph.files._source import Source, TableOptions
 class Format(NamedTuple):
     """A reader, and how its files are known."""
 
-    read: Callable[[Source], Reduced]
+    read: Callable[[Source], Links]
     # A regular expression, in any letter case, that matches the start of no other kind of file.
     signature: bytes | None = None
     suffixes: tuple[str, ...] = ()
@@ -82,8 +82,8 @@ _NOT_READ = {
 _SUFFIXES_NOT_READ = {".tgf", ".lgl"}
 
 
-def find_format(path: Path, source: Source) -> str:
-    """Return the format that the signature gives, or else the suffix, or else that of a table."""
+def _find_format(path: Path, source: Source) -> str | None:
+    """Return the format that the signature gives, or else the suffix."""
     start = source.text[:_SIGNATURE_BYTES]
     for name, known in FORMATS.items():
         if known.signature and re.match(known.signature, start, re.I):
@@ -99,4 +99,14 @@ def find_format(path: Path, source: Source) -> str:
     for name, known in FORMATS.items():
         if suffixes.intersection(known.suffixes) and known.confirm(source):
             return name
-    return "matrix" if matrix.is_matrix(source) else "edgelist"
+    return None
+
+
+def read_links(path: Path, source: Source, format: str | None) -> Links:
+    """Read a file in the format that is given or found, or else as a table of either kind."""
+    if not (format := format or _find_format(path, source)):
+        return matrix.read_matrix_or_edge_list(source)
+    for name, value in source.options._asdict().items():
+        if value is not None and name not in FORMATS[format].options:
+            raise ValueError(f"{name} is for edge lists, and this has the format {format!r}")
+    return FORMATS[format].read(source)

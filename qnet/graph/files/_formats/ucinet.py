@@ -8,7 +8,7 @@ import numpy as np
 
 from qnet._core.memory import check_memory
 from qnet._core.types import Floats
-from qnet.graph._reduce import Reduced, reduce_pairs
+from qnet.graph._reduce import Links
 from qnet.graph.files._source import Source, counting_labels
 
 _SIDE = r"(?:(row|col|level|matrix)(?:umn)?\s+)?"
@@ -110,7 +110,7 @@ def _matrix_entries(data: str, rows: _Side, columns: _Side, settings: dict[str, 
     return entries
 
 
-def read_ucinet(source: Source) -> Reduced:
+def read_ucinet(source: Source) -> Links:
     """Read a matrix, half a matrix, an edge list or a node list, with one mode or two."""
     header, *data = re.split(r"(?i)\bdata\s*:", source.text.decode(), maxsplit=1)
     embedded = {side.lower() for side in _EMBEDDED.findall(header)}
@@ -153,5 +153,4 @@ def read_ucinet(source: Source) -> Reduced:
         notes.append("ignored directions")
     if int(settings.get("nm", 1)) > 1:
         notes.append(f"joined the links of {settings['nm']} matrices")
-    graph, dropped = reduce_pairs(pairs, labels, weighted=any(entry[2] != 1 for entry in entries))
-    return graph, notes + dropped
+    return Links(pairs, labels, weighted=any(entry[2] != 1 for entry in entries), notes=notes)

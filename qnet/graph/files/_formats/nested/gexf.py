@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from qnet.graph._reduce import Reduced, by_name
+from qnet.graph._reduce import Links, by_name
 from qnet.graph.files._formats.nested.records import from_columns, only_graph
 from qnet.graph.files._source import Source
 
@@ -21,7 +21,7 @@ def _typed(text: str | None, kind: str | None) -> Any:
         return _typed(text, "double") if _TYPES[kind] is int else text
 
 
-def read_gexf(source: Source) -> Reduced:
+def read_gexf(source: Source) -> Links:
     """Read GEXF, with the nodes of every level and the links of every time."""
     graph = only_graph(source.contents, "GEXF")
     keys, defaults = {}, {}
@@ -39,12 +39,10 @@ def read_gexf(source: Source) -> Reduced:
             record[name] = _typed(value.get("value"), kind)
         nodes.append(record)
     edges, usual = list(graph.iter("edge")), graph.get("defaultedgetype")
-    reduced, notes = from_columns(
-        [node.get("id") for node in graph.iter("node")],
-        by_name(nodes),
-        [edge.get(end) for edge in edges for end in ("source", "target")],
-        ["label"],
+    ids = [node.get("id") for node in graph.iter("node")]
+    ends = [edge.get(end) for edge in edges for end in ("source", "target")]
+    weights = (_typed(edge.get("weight"), "double") for edge in edges)
+    return from_columns(ids, by_name(nodes), ends, weights, "label")._replace(
         directed=any(edge.get("type", usual) == "directed" for edge in edges),
-        weights=(_typed(edge.get("weight"), "double") for edge in edges),
+        notes=["ignored times"] * (graph.get("mode") == "dynamic"),
     )
-    return reduced, ["ignored times"] * (graph.get("mode") == "dynamic") + notes

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from qnet._core.types import Integers
 from qnet.graph._arrow import Mask, as_arrow, as_numpy, equal_to, pieces
-from qnet.graph._reduce import Reduced
+from qnet.graph._reduce import Links
 from qnet.graph.files._edge_list.fields import inside_quotes
 from qnet.graph.files._formats.nested.records import from_columns
 from qnet.graph.files._source import Source, line_at
@@ -24,7 +24,6 @@ _UNTIL_COMMENT = re.compile(r'((?:"[^"]*+"|[^"#]++|(?<=[^\s\[\]"])#|")*+)(?:#.*)
 # Items and closing brackets. A key with a backslash would be the inside of a string with \" in it.
 _ITEMS = re.compile(r'(?:[\s\]]*+[^\s\[\]"\\]++(?!\\)\s*+(?:\[|"[^"]*+"|[^\s\[\]"]++))*+[\s\]]*+')
 _KINDS = bytes(b if b in b"[] " else ord(" " if b in b"\t\n" else "w") for b in range(256))
-_LABEL_NAMES = ("label", "name")
 _OWN_KEYS = {"node": ("id",), "edge": ("source", "target", "weight", "value")}
 
 
@@ -80,8 +79,8 @@ def _lists(items: _Items, key: str, depth: int) -> tuple[int, Integers]:
     return int(wanted.sum()), numbers[np.cumsum(at_depth) - 1]
 
 
-def _columns(items: _Items, kind: str) -> tuple[int, dict[str, Integers]]:
-    """Return the number of nodes or edges, and by key the row of each one's item, or −1."""
+def _columns(items: _Items, kind: str) -> dict[str, Integers]:
+    """Return by key the row of each node's or edge's item, or −1."""
     count, numbers = _lists(items, kind, 1)
     # Their nested lists are for drawing.
     places = np.flatnonzero((numbers >= 0) & (items.depths == 2) & ~items.is_list)
@@ -94,7 +93,7 @@ def _columns(items: _Items, kind: str) -> tuple[int, dict[str, Integers]]:
     for key in list(columns):  # Beside an `id`, an `ID` is the user's data.
         if key.lower() in _OWN_KEYS[kind] and key.lower() not in columns:
             columns[key.lower()] = columns.pop(key)
-    return count, columns
+    return dict.fromkeys(_OWN_KEYS[kind], np.full(count, -1)) | columns
 
 
 def _character(entity: re.Match[str]) -> str:
@@ -129,7 +128,7 @@ def _values(items: _Items, rows: Integers, *, as_ids: bool = False) -> list[Any]
     return list(np.array(choices, object)[codes].tolist())
 
 
-def read_gml(source: Source) -> Reduced:
+def read_gml(source: Source) -> Links:
     """Read GML. The labels are the first of label, name and id that tells all nodes apart."""
     items = _parse(source.text)
     count, numbers = _lists(items, "graph", 0)
@@ -137,17 +136,11 @@ def read_gml(source: Source) -> Reduced:
         raise ValueError("this GML file holds several graphs, or none")
     first, last = np.flatnonzero(numbers == 0)[[0, -1]]
     items = _Items._make(column[first : last + 1] for column in items)
-    (n, nodes), (links, edges) = _columns(items, "node"), _columns(items, "edge")
-    ids = _values(items, nodes.pop("id", np.full(n, -1)), as_ids=True)
-    sources, targets, weights, values = (
-        edges.get(k, np.full(links, -1)) for k in _OWN_KEYS["edge"]
-    )
+    nodes, edges = _columns(items, "node"), _columns(items, "edge")
+    ids = _values(items, nodes.pop("id"), as_ids=True)
+    attributes = {key: _values(items, rows) for key, rows in nodes.items()}
+    ends = _values(items, np.column_stack([edges["source"], edges["target"]]).ravel(), as_ids=True)
+    weights, _ = _distinct(items, np.where(edges["weight"] < 0, edges["value"], edges["weight"]))
     said = np.flatnonzero((items.depths == 1) & equal_to(pc.ascii_lower(items.keys), "directed"))
-    return from_columns(
-        ids,
-        {key: _values(items, rows) for key, rows in nodes.items()},
-        _values(items, np.column_stack([sources, targets]).ravel(), as_ids=True),
-        _LABEL_NAMES,
-        directed=1 in _values(items, said),
-        weights=_distinct(items, np.where(weights < 0, values, weights))[0],
-    )
+    links = from_columns(ids, attributes, ends, weights, "label", "name")
+    return links._replace(directed=1 in _values(items, said))

@@ -6,7 +6,7 @@ NetworkX's own reader makes new nodes of D3's links, which may give their ends b
 import json
 from typing import Any
 
-from qnet.graph._reduce import Reduced, by_name
+from qnet.graph._reduce import Links, by_name
 from qnet.graph.files._formats.nested.records import from_columns
 from qnet.graph.files._source import Source
 
@@ -18,7 +18,7 @@ def _records(items: Any) -> list[dict[str, Any]]:
         items = [{"id": key, **value} for key, value in items.items() if isinstance(value, dict)]
     if not isinstance(items, list):
         raise ValueError(
-            "this JSON has no 'nodes' beside 'links' or 'edges', as node-link data has"
+            "this JSON has no 'nodes' beside 'links' or 'edges', unlike node-link data"
         )
     records = [item if isinstance(item, dict) else {"id": item} for item in items]
     return [r["data"] if isinstance(r.get("data"), dict) and "id" not in r else r for r in records]
@@ -44,7 +44,7 @@ def _nodes_and_links(top: Any) -> dict[str, Any]:
     return next((part for part in parts if isinstance(part, dict) and "nodes" in part), {})
 
 
-def read_node_link(source: Source) -> Reduced:
+def read_node_link(source: Source) -> Links:
     """Read node-link JSON, whose links name their ends by id or, with no such ids, by position."""
     try:
         top = json.loads(source.text, object_hook=lambda item: item)  # A hook lets Ctrl-C in.
@@ -66,11 +66,6 @@ def read_node_link(source: Source) -> Reduced:
             del node[by_id[0]]
     else:
         keys = [str(position) for position in range(len(nodes))]
-    return from_columns(
-        keys,
-        by_name(nodes),
-        mentions,
-        names,
-        directed=graph.get("directed") is True,
-        weights=(edge.get("weight", edge.get("value")) for edge in edges),
-    )
+    weights = (edge.get("weight", edge.get("value")) for edge in edges)
+    links = from_columns(keys, by_name(nodes), mentions, weights, *names)
+    return links._replace(directed=graph.get("directed") is True)

@@ -1,14 +1,14 @@
 """What the formats that declare each node and link have in common."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 
 from qnet._core.progress import chunks
-from qnet.graph._reduce import Reduced, reduce_pairs
+from qnet.graph._reduce import Links
 
 _BLOCK_BYTES = 2**22
 
@@ -24,17 +24,11 @@ def pop_labels(data: dict[str, Any], names: Iterable[str], ids: Sequence[Any]) -
 
 
 def from_columns(
-    ids: Sequence[str | None],
-    attributes: Mapping[str, Sequence[Any]],
-    ends: Sequence[str | None],
-    label_names: Iterable[str],
-    *,
-    directed: bool,
-    weights: Iterable[object],
-) -> Reduced:
-    """Reduce nodes with ids and attributes, and links given by the ids of their ends in turn.
+    ids: list[Any], attributes: dict[str, Any], ends: list[Any], weights: Iterable[Any], *names: str
+) -> Links:
+    """Return links that are given by the ids of their ends in turn, between nodes with attributes.
 
-    The labels are the first of `label_names` that tells all nodes apart, or else the ids.
+    The labels are the first of the attributes `names` that tells all nodes apart, or else the ids.
     """
     index: dict[str | None, int] = {}
     for number, node in enumerate(ids):
@@ -47,13 +41,11 @@ def from_columns(
             f"link number {number + 1}, from {source!r:.60} to {target!r:.60}, has an end that is "
             "none of the nodes"
         )
-    data = {}
     for name, values in attributes.items():
-        is_text = set(map(type, values)) <= {str, type(None)}
-        data[name] = [value or "" for value in values] if is_text else values
-    labels = pop_labels(data, label_names, ids)
+        if set(map(type, values)) <= {str, type(None)}:
+            attributes[name] = [value or "" for value in values]
     weighted = any(weight not in (None, 1) for weight in weights)
-    return reduce_pairs(pairs, labels, data, directed=directed, weighted=weighted)
+    return Links(pairs, pop_labels(attributes, names, ids), attributes, weighted=weighted)
 
 
 def only_graph(contents: bytes, kind: str) -> ElementTree.Element:
