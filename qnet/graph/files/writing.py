@@ -26,14 +26,8 @@ from qnet.graph.files._edge_list.labels import notes_on_labels
 from qnet.graph.files._edge_list.own import FORMULA
 from qnet.graph.files._formats.nested.graphml import GRAPHML_NOTE
 
-_SEPARATORS = {
-    ".csv": ",",
-    ".tsv": "\t",
-    ".txt": " ",
-    ".edges": " ",
-    ".edge": " ",
-    ".edgelist": " ",
-}
+_SPACED = (".txt", ".edges", ".edge", ".edgelist")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"} | dict.fromkeys(_SPACED, " ")
 _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
     ".bz2": partial(bz2.open, mode="wb"),
@@ -90,9 +84,8 @@ def check_suffix(path: PathLike) -> str:
     name = Path(Path(path).name.lower())
     suffix = Path(name.stem).suffix if name.suffix in _COMPRESSORS else name.suffix
     if suffix != ".graphml" and suffix not in _SEPARATORS:
-        raise ValueError(
-            f"cannot write {path}: it must end in {', '.join(_SEPARATORS)} or .graphml"
-        )
+        known = ", ".join(_SEPARATORS)
+        raise ValueError(f"cannot write {path}: it must end in {known} or .graphml")
     return suffix
 
 
@@ -201,33 +194,28 @@ def _graphml(graph: Graph, path: PathLike) -> Iterator[Any]:
         empty = "_" * (pc.max(pc.binary_length(labels)).as_py() + 1)
         labels = pc.if_else(as_arrow(is_empty), scalar(empty), labels)
     found = {name: _attribute(values) for name, values in graph.node_data.items()}
-    warn_reduced(path, [f"left out the node data {n!r}" for n, kept in found.items() if not kept])
+    kept = {name: attribute for name, attribute in found.items() if attribute}
+    warn_reduced(path, [f"left out the node data {name!r}" for name in found if name not in kept])
     # igraph keeps the ids under "id", and so cannot have node data of that name.
-    keys = {name: re.sub(r"^(id_*)$", r"\1_", name) for name, kept in found.items() if kept}
-    attributes = {keys[name]: kept for name, kept in found.items() if kept}
-    note = {
-        "empty": empty,
-        "numbered": isinstance(graph.labels, range),
-        "data": [
-            (name, key, re.sub(r"U\d+", "U", graph.node_data[name].dtype.str))
-            for name, key in keys.items()
-        ],
-    }
-    *names, written_note = _escaped(texts([*attributes, json.dumps(note)])).to_pylist()
+    keys = [re.sub(r"^(id_*)$", r"\1_", name) for name in kept]
+    dtypes = [re.sub(r"U\d+", "U", graph.node_data[name].dtype.str) for name in kept]
+    data = list(zip(kept, keys, dtypes, strict=True))
+    note = json.dumps({"empty": empty, "numbered": isinstance(graph.labels, range), "data": data})
+    *keys, note = _escaped(texts([*keys, note])).to_pylist()
     declarations = [
-        f'<key id="d{index}" for="node" attr.name="{name}" attr.type="{kind}"/>\n'
-        for index, (name, (kind, _)) in enumerate(zip(names, attributes.values(), strict=True))
+        f'<key id="d{index}" for="node" attr.name="{keys[index]}" attr.type="{kind}"/>\n'
+        for index, (kind, _) in enumerate(kept.values())
     ]
     yield (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
         f'<key id="note" for="graph" attr.name="{GRAPHML_NOTE}" attr.type="string"/>\n'
         f'{"".join(declarations)}<graph edgedefault="undirected">\n'
-        f'<data key="note">{written_note}</data>\n'
+        f'<data key="note">{note}</data>\n'
     ).encode()
     for start, stop in chunks("writing", graph.n, _ROWS, "node"):
         parts = ['<node id="', labels[start:stop], '">']
-        for index, (_, column) in enumerate(attributes.values()):
+        for index, (_, column) in enumerate(kept.values()):
             parts += [f'<data key="d{index}">', column[start:stop], "</data>"]
         yield _join(*parts, "</node>\n")
     for start, stop in chunks("writing", len(graph.edges), _ROWS, "link"):

@@ -7,17 +7,9 @@ from typing import NamedTuple
 
 from qnet.graph._reduce import Links
 from qnet.graph.files._edge_list.links import read_edge_list
-from qnet.graph.files._formats import (
-    dimacs,
-    konect,
-    matrix,
-    matrix_market,
-    mercator,
-    metis,
-    neighbours,
-    pajek,
-    ucinet,
-)
+from qnet.graph.files._formats import dimacs, konect, matrix, mercator, metis, pajek, ucinet
+from qnet.graph.files._formats.matrix_market import has_size_line, read_matrix_market
+from qnet.graph.files._formats.neighbours import read_adjacency_list, read_sif
 from qnet.graph.files._formats.nested import gexf, gml, graphml, node_link
 from qnet.graph.files._source import Source, TableOptions
 
@@ -40,27 +32,16 @@ _COMMENTS = rb"(?:\s*+[#%].*+)*+\s*+"
 _XML = rb"\s*(?:<(?:\?xml|!--|!doctype)[\s\S]*?)?<"
 _PAJEK = rb"%b\*(?:vertices|network|partition)\b|(?:.*\n){1,20} *\*vertices[ \t\d]+\n" % _COMMENTS
 _GML = _COMMENTS + rb'(?:\w++\s++(?:"[^"]*+"|[\d.]++)\s++){0,9}graph\s*\['
-_ROW_OPTIONS = ("header", "delimiter")
+_NETWORKX = rb"#.*\n# GMT "  # How it starts an adjacency list.
+_ALL_OPTIONS, _ROW_OPTIONS = TableOptions._fields, ("header", "delimiter")
 
 FORMATS = {
-    "edgelist": Format(
-        read_edge_list, rb"(?:# )?source[ \t,]target\b", options=TableOptions._fields
-    ),
-    "konect": Format(konect.read_konect, rb"\s*% *(?:a?sym|bip)\b", options=TableOptions._fields),
+    "edgelist": Format(read_edge_list, rb"(?:# )?source[ \t,]target\b", options=_ALL_OPTIONS),
+    "konect": Format(konect.read_konect, rb"\s*% *(?:a?sym|bip)\b", options=_ALL_OPTIONS),
     "matrix": Format(matrix.read_matrix, options=_ROW_OPTIONS),
-    "adjlist": Format(
-        neighbours.read_adjacency_list,
-        rb"#.*\n# GMT ",  # As NetworkX starts it.
-        (".adjlist", ".adj"),
-        options=_ROW_OPTIONS,
-    ),
-    "sif": Format(neighbours.read_sif, None, (".sif",), options=_ROW_OPTIONS),
-    "mtx": Format(
-        matrix_market.read_matrix_market,
-        rb"\s*%+\s*MatrixMarket",
-        (".mtx",),
-        matrix_market.has_size_line,
-    ),
+    "adjlist": Format(read_adjacency_list, _NETWORKX, (".adjlist", ".adj"), options=_ROW_OPTIONS),
+    "sif": Format(read_sif, None, (".sif",), options=_ROW_OPTIONS),
+    "mtx": Format(read_matrix_market, rb"\s*%+\s*MatrixMarket", (".mtx",), has_size_line),
     "metis": Format(metis.read_metis, None, (".graph", ".metis", ".mgraph"), metis.is_metis),
     "dimacs": Format(dimacs.read_dimacs, rb"(?m)\s*+(?:c.*+\s++)*+" + dimacs.PROBLEM),
     "dl": Format(ucinet.read_ucinet, rb"\s*dl\b[\s,:]*+(?:n[rcm]?[\s=]+\d|format\b)", (".dl",)),

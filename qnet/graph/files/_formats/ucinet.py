@@ -1,7 +1,6 @@
 """UCINET's DL. igraph refuses the files that UCINET exports, and those with two modes."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -25,13 +24,21 @@ _LISTS = re.compile(r"(?:(e)(?:dgelist|l)|n(?:odelist|l))([12]?)")
 Entries = list[tuple[int, int, float]]
 
 
-@dataclass
+def _words(text: str) -> list[str]:
+    return [word.strip('"') for word in re.findall(r'"[^"\n]*"|[^\s,]+', text)]
+
+
 class _Side:
     """The rows or the columns: how many there are, and the labels known so far."""
 
-    size: int
-    index: dict[str, int]
-    embedded: bool
+    def __init__(self, size: str, listed: str, embedded: bool) -> None:
+        self.size, self.embedded = int(size), embedded
+        # Labels with spaces but no quotes stand between commas, or one on each line.
+        lines = [part.strip(' \t"') for part in re.split(r"[,\n]", listed) if part.strip()]
+        labels = lines if len(lines) == self.size else _words(listed)
+        self.index = {label: place for place, label in enumerate(labels)}
+        if labels and not len(self.index) == len(labels) == self.size:
+            raise ValueError(f"it lists {len(self.index)} different labels for {self.size} nodes")
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
@@ -55,19 +62,6 @@ class _Side:
         return [*self.index, *spare[len(spare) - self.size + len(self.index) :]]
 
 
-def _words(text: str) -> list[str]:
-    return [word.strip('"') for word in re.findall(r'"[^"\n]*"|[^\s,]+', text)]
-
-
-def _side(size: int, listed: str, *, embedded: bool) -> _Side:
-    # Labels with spaces but no quotes stand between commas, or one on each line.
-    lines = [part.strip(' \t"') for part in re.split(r"[,\n]", listed) if part.strip()]
-    labels = lines if len(lines) == size else _words(listed)
-    if labels and not len(set(labels)) == len(labels) == size:
-        raise ValueError(f"it lists {len(set(labels))} different labels for {size} nodes")
-    return _Side(size, {label: place for place, label in enumerate(labels)}, embedded)
-
-
 def _values(words: list[str]) -> Floats:
     try:
         return np.array(["0" if word.upper() in _MISSING else word for word in words], float)
@@ -77,7 +71,7 @@ def _values(words: list[str]) -> Floats:
 
 def _listed_entries(data: str, rows: _Side, columns: _Side, *, pairs: bool) -> Entries:
     entries = []
-    for first, *rest in filter(None, map(_words, data.replace("\n!", "\n").split("\n"))):
+    for first, *rest in filter(None, map(_words, data.split("\n"))):
         row, value = rows.find(first), float(_values(rest[1:2] or ["1"])[0]) if pairs else 1.0
         entries += [(row, columns.find(word), value) for word in (rest[:1] if pairs else rest)]
     return [entry for entry in entries if entry[2]]
@@ -91,14 +85,12 @@ def _matrix_entries(data: str, rows: _Side, columns: _Side, settings: dict[str, 
     stored = np.ones((rows.size, columns.size), bool)
     stored = {"upperhalf": np.triu, "lowerhalf": np.tril}.get(form, np.asarray)(stored)
     np.fill_diagonal(stored, settings.get("diagonal") != "absent")
-    words, count = _words(data.replace("\n!", "\n")), int(settings.get("nm", 1))
+    words, count = _words(data), int(settings.get("nm", 1))
     if rows.index and columns.index and len(words) == count * stored.sum():
         rows.embedded = columns.embedded = False  # Some programs list what they call embedded.
     needed = count * (stored.sum() + rows.size * rows.embedded + columns.size * columns.embedded)
     if len(words) != needed:
-        raise ValueError(
-            f"its data is cut off or too long: {len(words)} items in place of {needed}"
-        )
+        raise ValueError(f"its data is cut off or too long: {len(words)} items, not {needed}")
     entries, words = [], words[::-1]
     for _ in range(count if needed else 0):
         order = [columns.find(words.pop()) if columns.embedded else c for c in range(columns.size)]
@@ -117,17 +109,12 @@ def read_ucinet(source: Source) -> Links:
     settings = {(a or c).lower(): (b or d).lower() for a, b, c, d in _SETTING.findall(header)}
     settings.setdefault("format", "fullmatrix")
     _, *parts = _LABELS.split(_SETTING.sub("", _EMBEDDED.sub("", header)))
-    listed = {
-        (side or "").lower(): text for side, text in zip(parts[::2], parts[1::2], strict=True)
-    }
+    listed = dict(zip([(side or "").lower() for side in parts[::2]], parts[1::2], strict=True))
     if not data or not ("n" in settings or {"nr", "nc"} <= settings.keys()):
         raise ValueError("this DL file is cut off, or lacks 'n=' or 'data:'")
+    n, labels_of_both = settings.get("n", ""), listed.get("", "")
     rows, columns = (
-        _side(
-            int(settings.get(size) or settings["n"]),
-            listed.get(side, listed.get("", "")),
-            embedded=bool(embedded & {side, ""}),
-        )
+        _Side(settings.get(size, n), listed.get(side, labels_of_both), bool(embedded & {side, ""}))
         for side, size in (("row", "nr"), ("col", "nc"))
     )
     lists = _LISTS.fullmatch(settings["format"])
@@ -135,10 +122,11 @@ def read_ucinet(source: Source) -> Links:
     two_mode = lists[2] == "2" if lists else "n" not in settings and not same
     if not two_mode:
         rows.index = columns.index = rows.index or columns.index
+    body = data[0].replace("\n!", "\n")  # The mark ends each of several matrices.
     if lists:
-        entries = _listed_entries(data[0], rows, columns, pairs=bool(lists[1]))
+        entries = _listed_entries(body, rows, columns, pairs=bool(lists[1]))
     else:
-        entries = _matrix_entries(data[0], rows, columns, settings)
+        entries = _matrix_entries(body, rows, columns, settings)
     labels, notes = rows.labels(), []
     pairs = np.array([entry[:2] for entry in entries], int).reshape(-1, 2)
     if two_mode:
