@@ -216,3 +216,12 @@ def test_gml_reads_its_own_keys_in_any_case(tmp_path):
     assert graph.node_data["Size"].tolist() == [5, 6, 7]
     path.write_text("graph [ node [ id 1 ID 8 ] node [ id 2 ID 9 ] edge [ source 1 target 2 ] ]")
     assert read_graph(path).node_data["ID"].tolist() == [8, 9]
+
+
+def test_an_error_that_igraph_wraps_is_a_refusal_too(saved, monkeypatch):
+    def fail(_):  # As it sometimes does, when it warns of a file and then refuses it.
+        raise SystemError from igraph.InternalError("Error at x.c:1: No such key. -- Parse error")
+
+    monkeypatch.setattr(igraph.Graph, "Read_GraphML", fail)
+    with pytest.raises(ValueError, match=r"a\.graphml: .*not valid: No such key\.$"):
+        read_graph(saved("a.graphml", "<graphml><graph/></graphml>"))

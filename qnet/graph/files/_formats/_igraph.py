@@ -17,6 +17,8 @@ def parse(contents: bytes, kind: str) -> Any:
         path.write_bytes(contents)
         try:
             return getattr(igraph.Graph, f"Read_{kind}")(str(path))
-        except (igraph.InternalError, NotImplementedError, OverflowError) as error:
-            cause = " ".join(re.sub(r"^Error at \S+ | -- .*$", "", str(error)).split())
+        # A warning on the way to an error wraps it in a SystemError.
+        except (igraph.InternalError, NotImplementedError, OverflowError, SystemError) as error:
+            cause = re.sub(r"^Error at \S+ | -- .*$", "", str(error.__cause__ or error))
+            cause = " ".join(cause.split())
             raise ValueError(f"this {kind} file is cut off or not valid: {cause}") from None
