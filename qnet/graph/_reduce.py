@@ -5,7 +5,7 @@ import itertools
 import math
 import numbers
 import warnings
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,21 +91,22 @@ class Links(NamedTuple):
     """A network as a file or another library lists it, perhaps with repeats and loops."""
 
     pairs: Integers  # of positions in `labels`
-    labels: Sequence[Hashable]
+    labels: Any  # a sequence or, to leave memory for the reduction, an Arrow array
     attributes: Mapping[str, Any] = {}
     directed: bool = False
     weighted: bool = False
     notes: Sequence[str] = ()  # on whatever else was left out or assumed
-    # Whether the pairs are sure to be in range, and the labels a range or a tuple with no repeat.
+    # Whether the pairs are sure to be in range, and the labels distinct and immutable.
     trusted: bool = False
 
     def reduced(self) -> tuple[Graph, list[str]]:
         """Return the simple graph, and notes on all that was dropped to make it."""
         edges, dropped = simple_links(self.pairs)
         data = {name: _column(values) for name, values in self.attributes.items()}
+        labels = self.labels if isinstance(self.labels, Sequence) else tuple(self.labels.tolist())
         build = Graph._unchecked if self.trusted else Graph
         ignored = ["ignored directions"] * self.directed + ["ignored weights"] * self.weighted
-        graph = build(edges, len(self.labels), labels=self.labels, node_data=data)
+        graph = build(edges, len(labels), labels=labels, node_data=data)
         return graph, [*ignored, *self.notes, *dropped]
 
 

@@ -95,13 +95,14 @@ def _table_options(columns: Any, header: bool | None, delimiter: str | None) -> 
     if columns is None:
         return TableOptions(None, header, delimiter)
     pair = [] if isinstance(columns, str) or not hasattr(columns, "__len__") else list(columns)
-    by_name = all(isinstance(name, str) for name in pair)
-    by_place = all(isinstance(place, numbers.Integral) and place >= 0 for place in pair)
-    if len(pair) != 2 or not (by_name or by_place) or pair[0] == pair[1]:
-        raise ValueError(
-            f"columns must be two different names, or positions from 0, not {columns!r:.60}"
-        )
-    return TableOptions(tuple(map(str if by_name else int, pair)), header, delimiter)
+    if len(pair) == 2 and pair[0] != pair[1]:
+        if all(isinstance(name, str) for name in pair):
+            return TableOptions((str(pair[0]), str(pair[1])), header, delimiter)
+        if all(isinstance(place, numbers.Integral) for place in pair) and min(pair) >= 0:
+            return TableOptions((int(pair[0]), int(pair[1])), header, delimiter)
+    raise ValueError(
+        f"columns must be two different names, or positions from 0, not {columns!r:.60}"
+    )
 
 
 @contextlib.contextmanager

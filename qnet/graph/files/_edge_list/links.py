@@ -71,7 +71,7 @@ def read_edge_list(source: Source, layout: Layout | None = None) -> Links:
         where = f"the first is line {table.lines[linked.argmin()]}"
         notes.append(f"read {counted(lone, 'row')} with one label as nodes ({where})")
     if numbered := numbered_nodes(text, first, second):
-        pairs, nodes = numbered
+        pairs, labels = numbered
     else:
         pairs, labels = number_labels(first, second)
         notes += notes_on_labels(labels)
@@ -79,6 +79,4 @@ def read_edge_list(source: Source, layout: Layout | None = None) -> Links:
             checks.check_first_row(layout, table, pairs, labels)
         if in_doubt:
             checks.check_spreadsheet(layout, table, pairs, labels)
-        del table, first, second  # The labels can then use their memory.
-        nodes = tuple(labels.to_pylist())
-    return Links(pairs[linked] if lone else pairs, nodes, {}, directed, notes=notes, trusted=True)
+    return Links(pairs[linked] if lone else pairs, labels, {}, directed, notes=notes, trusted=True)

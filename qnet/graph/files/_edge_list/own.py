@@ -73,7 +73,7 @@ def _read_indexed(text: bytes, separator: str) -> Links | None:
     labels = written.take(as_arrow(mention))
     if len(labels.unique()) < n or not labels.take(as_arrow(nodes)).equals(written):
         return None
-    labels = tuple(pc.replace_substring_regex(labels, f"^'({FORMULA})", r"\1").to_pylist())
+    labels = pc.replace_substring_regex(labels, f"^'({FORMULA})", r"\1")
     return Links(np.column_stack([nodes[:rows][linked], nodes[rows:]]), labels, trusted=True)
 
 
