@@ -103,10 +103,10 @@ class Links(NamedTuple):
         """Return the simple graph, and notes on all that was dropped to make it."""
         edges, dropped = simple_links(self.pairs)
         data = {name: _column(values) for name, values in self.attributes.items()}
-        labels = self.labels if isinstance(self.labels, Sequence) else tuple(self.labels.tolist())
+        nodes = self.labels if isinstance(self.labels, Sequence) else tuple(self.labels.to_pylist())
         build = Graph._unchecked if self.trusted else Graph
         ignored = ["ignored directions"] * self.directed + ["ignored weights"] * self.weighted
-        graph = build(edges, len(labels), labels=labels, node_data=data)
+        graph = build(edges, len(nodes), labels=nodes, node_data=data)
         return graph, [*ignored, *self.notes, *dropped]
 
 
