@@ -334,11 +334,10 @@ def fit_growth(
     flat = fit.peak - min(fit.profile(end, u)[1] for end in (0.0, likelihood.coldest)) < _NO_GAIN
     beta = 0.0 if flat else beta
     intervals = {"beta": (min(low, shown(beta)), shown(max(high, beta)))} | intervals
-    model = (
-        _with_flavor(model, allowed, shown(beta)) if fit_flavor else model.replace(beta=shown(beta))
-    )
+    found = shown(beta)
+    model = _with_flavor(model, allowed, found) if fit_flavor else model.replace(beta=found)
     return GrowthFit._trusted(
-        beta=math.nan if flat else shown(beta),
+        beta=math.nan if flat else found,
         flavor=flavor,
         _intervals=intervals,
         level=float(level),

@@ -3,9 +3,9 @@
 However rare a node is, an endless history finds it, and a long one may be ruled by it.
 """
 
-import contextlib
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from scipy import special
@@ -15,14 +15,25 @@ from qnet.growth.energies import EnergyDistribution
 from qnet.growth.models import GrowthModel
 
 
-def _approaches(source: EnergyDistribution) -> Iterator[Floats]:
-    """Yield energies that double their way to each end of the support that is not a level."""
-    probes = source.probes
+def _approaches(model: GrowthModel, partners: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Yield energies that double their way to each end of the support that is not a level.
+
+    With them comes a row of ε for each: with each of `partners`, and last with nodes like itself.
+    A user's function need not have a value so far out, and the rows then end early.
+    """
+    source, probes = model.energies, model.energies.probes
     for end, near, sign in zip(source.support, probes[[0, -1]], (-1, 1), strict=True):
         if math.isinf(end):
-            yield near + sign * (np.ptp(probes) or 1) * 2.0 ** np.arange(12)
-        elif not source.discrete:  # Close enough to show the trend, and not lost to rounding.
-            yield end + (np.median(probes) - end) * 0.5 ** np.arange(18, 30)
+            approach = near + sign * (np.ptp(probes) or 1) * 2.0 ** np.arange(12)
+        elif source.discrete:
+            continue
+        else:  # Close enough to show the trend, and not lost to rounding.
+            approach = end + (np.median(probes) - end) * 0.5 ** np.arange(18, 30)
+        rows = []
+        with suppress(ArithmeticError, LookupError, ValueError), np.errstate(all="ignore"):
+            for far in approach:
+                rows.append(model.link_energy.of_nodes(far, np.append(partners, far)))
+        yield approach, np.reshape(rows, (-1, len(partners) + 1))
 
 
 def _partners(source: EnergyDistribution) -> tuple[Floats, Floats]:
@@ -33,24 +44,10 @@ def _partners(source: EnergyDistribution) -> tuple[Floats, Floats]:
     return energies, np.full(len(energies), 1 / len(energies))
 
 
-def _along(model: GrowthModel, approach: Floats, partners: Floats) -> Floats:
-    """Return ε for each far node with each of `partners`, and last with nodes like itself."""
-    rows = []
-    # A user's function need not have a value this far out.
-    with contextlib.suppress(ArithmeticError, LookupError, ValueError), np.errstate(all="ignore"):
-        for far in approach:
-            rows.append(model.link_energy.of_nodes(far, np.append(partners, far)))
-    return np.reshape(rows, (-1, len(partners) + 1))
-
-
 def farthest_energies(model: GrowthModel) -> list[float]:
     """Return an energy far out towards each end of the support that is not a level."""
-    partners = _partners(model.energies)[0]
-    return [
-        approach[reached - 1]
-        for approach in _approaches(model.energies)
-        if (reached := len(_along(model, approach, partners)))
-    ]
+    approaches = _approaches(model, _partners(model.energies)[0])
+    return [approach[len(rows) - 1] for approach, rows in approaches if len(rows)]
 
 
 def falling_share(model: GrowthModel) -> tuple[float, bool]:
@@ -60,9 +57,8 @@ def falling_share(model: GrowthModel) -> tuple[float, bool]:
     nodes like itself included.
     """
     (partners, shares), share, anywhere = _partners(model.energies), 0.0, False
-    for approach in _approaches(model.energies) if model._numeric_beta else ():
-        energies = _along(model, approach, partners)[-8:]  # The trend of the last doublings.
-        if len(energies) > 2:
+    for _, rows in _approaches(model, partners) if model._numeric_beta else ():
+        if len(energies := rows[-8:]) > 2:  # The trend of the last doublings.
             drops = -np.diff(energies, axis=0)
             # A logarithm falls by the same amount with each doubling; what has a limit, by less.
             steady = (drops[1:] > 0.99 * drops[:-1]).all(axis=0)
@@ -76,11 +72,10 @@ def far_nodes_matter(model: GrowthModel, steps: int) -> bool:
     source, beta = model.energies, model._numeric_beta
     partners, shares = _partners(source)
     typical = partners[[np.searchsorted(shares.cumsum(), 0.5)]]
-    usual = _along(model, typical, typical)[0, 0]
+    usual = model.link_energy.of_nodes(typical)
     picks = steps, min(steps, (model.family.levels or math.inf) - 1)
-    for approach in _approaches(source):
-        gains = beta * (usual - _along(model, approach, typical)) * picks
-        far = approach[: len(gains)]
+    for approach, rows in _approaches(model, typical):
+        gains, far = beta * (usual - rows) * picks, approach[: len(rows)]
         with np.errstate(all="ignore"):
             logs = source.log_probability(far)
         if not source.discrete:
