@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numba.types import ExternalFunction, float64, intc, intp, void
 
-from qnet.growth.kernel_energy import CALL, KernelEnergy
+from qnet.growth.face_energy import CALL, KernelEnergy
 
 _MOST_NODES = 16
 _CALL_FIELDS = [

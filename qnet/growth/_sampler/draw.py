@@ -13,8 +13,7 @@ from qnet.fock.families import ModeFamily
 from qnet.growth._sampler import bands, candidates, steps
 from qnet.growth.complex import GluedComplex
 from qnet.growth.energies import EnergyDistribution
-from qnet.growth.face_energy import FaceEnergy
-from qnet.growth.kernel_energy import CALL
+from qnet.growth.face_energy import CALL, FaceEnergy
 
 _STEPS_PER_CALL = 2**16
 _FIRST_RUNGS = 64  # values of φ that are asked for at once; later, a quarter more each time

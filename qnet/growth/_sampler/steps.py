@@ -19,7 +19,7 @@ from qnet._numerics.intrinsics import Stream, call_address, random_uniform
 from qnet.growth._sampler import bands
 from qnet.growth._sampler.bands import MAX_BANDS, OpenFaces, Weight, ceiling, log_ratio, unsigned
 from qnet.growth._sampler.candidates import next_candidate
-from qnet.growth.kernel_energy import SUM, KernelEnergy
+from qnet.growth.face_energy import SUM, KernelEnergy
 
 NOT_FINITE = -1
 _STEPS_PER_REJECTION = 16  # A band that keeps rejecting more often than once in so many is split,
