@@ -10,6 +10,7 @@ from qnet.graph.measures._bits import ONE, Bits, bit_of, count_ones, lowest_one
 from qnet.graph.measures._triangles import Oriented, prefetch_heads
 
 Row: TypeAlias = int | np.uint64  # An unsigned one spares Numba its test for a negative index.
+_LOOSE = 0.7  # A node that lacks links to more than this share of a set has few neighbours in it.
 
 
 class Sets(NamedTuple):
@@ -76,6 +77,20 @@ def _lacks(sets: Sets, place: int, among: Bits, row: Row) -> int:
 
 
 @inline
+def _loose_first(sets: Sets, row: Row) -> int:
+    """Return a set's first node if it has so few links that it is a good pivot, or else −1.
+
+    The rule for a pivot holds in any set, so a sparse one is spared the search for its pieces.
+    """
+    for word in range(sets.words):
+        if sets.members[row, word]:
+            first = 64 * word + lowest_one(sets.members[row, word])
+            size = count_in(sets, sets.members, row)
+            return first if _lacks(sets, first, sets.members, row) > _LOOSE * size else -1
+    return -1
+
+
+@inline
 def split(sets: Sets, row: Row, with_free: bool) -> int:
     """Split a set into its parts and return the pivot, or −1 if it is only free nodes and pairs.
 
@@ -83,6 +98,12 @@ def split(sets: Sets, row: Row, with_free: bool) -> int:
     node makes Z zero and ends the search, so the pivot is one that comes nearest to freeing one.
     """
     members, paired, others = sets.members, sets.paired, sets.others
+    pivot = _loose_first(sets, row)
+    if pivot >= 0:
+        for word in range(sets.words):
+            sets.free[row, word] = paired[row, word] = others[row, word] = 0
+        members[row, pivot >> 6] ^= bit_of(pivot)
+        return pivot
     pivot, most, nearest, fewest, any_free = -1, 1, -1, 64 * sets.words, False
     for word in range(sets.words):
         rest, free, single = members[row, word], np.uint64(0), np.uint64(0)
