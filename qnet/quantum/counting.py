@@ -1,5 +1,6 @@
 """How many histories a state holds, so that one which cannot fit is refused before it is begun."""
 
+import functools
 import math
 
 from qnet.growth.models import GrowthModel
@@ -7,25 +8,20 @@ from qnet.growth.models import GrowthModel
 _COUNTED_STEPS = 64  # With more there are over 2⁶⁴ histories, and an estimate will do.
 
 
-def _interleave(first: list[int], second: list[int], steps: int) -> int:
-    return sum(math.comb(steps, k) * first[k] * second[steps - k] for k in range(steps + 1))
-
-
 def count_geometries(model: GrowthModel, steps: int) -> int:
     """Return the number of ways to pick an open face, `steps` times over."""
-    d, room = model.dimension, min((model.family.levels or math.inf) - 1, steps)
-    # ways[r][k] counts the ways to put k steps on a face with room for r more simplices, and on all
-    # that grows from it. fresh[j][k] does the same for j new faces together.
-    ways = [[1] for _ in range(int(room) + 1)]
-    fresh = [[1] for _ in range(d + 2)]
-    for k in range(1, steps + 1):
-        ways[0].append(0)
-        for r in range(1, len(ways)):
-            ways[r].append(_interleave(ways[r - 1], fresh[d], k - 1))
-        fresh[0].append(0)
-        for j in range(1, len(fresh)):
-            fresh[j].append(_interleave(fresh[j - 1], ways[-1], k))
-    return fresh[d + 1][steps]
+    d, capacity = model.dimension, (model.family.levels or math.inf) - 1
+
+    @functools.cache
+    def ways(room: float, fresh: int, k: int) -> int:
+        """Count them for k steps, from one face with so much room and some fresh faces."""
+        if not fresh:
+            return ways(room - 1, d, k - 1) if k and room else int(k == 0)
+        # The first face gets k − j steps, which interleave with the others in any way.
+        splits = (ways(room, 0, k - j) * ways(capacity, fresh - 1, j) for j in range(k + 1))
+        return sum(math.comb(k, j) * count for j, count in enumerate(splits))
+
+    return ways(capacity, d, steps)
 
 
 def count_histories(model: GrowthModel, n: int, choices: int) -> tuple[float, str]:

@@ -5,11 +5,11 @@ face holds one particle for each simplex glued to it. Nodes are numbered by arri
 links to older nodes are the face that it was glued to, and each history has its own basis state.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,14 +24,6 @@ from qnet.growth.models import GrowthModel
 
 NODES = Fermion("b")
 LINKS = Fermion("c", symmetric=True)
-
-
-class Places(NamedTuple):
-    """Where each family stands among the fermions of a basis state."""
-
-    nodes: slice
-    links: slice
-    faces: slice
 
 
 def families(model: GrowthModel) -> Families:
@@ -84,41 +76,41 @@ def sign(history: History) -> int:
     It is that of the permutation from the order in which they create the fermions to the modes'.
     """
     d, n, parents = history.dimension, history.n, history.parents[::-1]
-    nodes, links, faces = places(history.model, n)
-    node_places = np.arange(nodes.start, nodes.stop)
-    link_places = links.start + np.argsort(np.argsort(_links_as_created(history)))
-    steps = [node_places[:d:-1, None], link_places[: parents.size].reshape(-1, d)]
-    if history.model.family.anticommuting:
-        steps.append(faces.start + np.argsort(np.lexsort(parents.T[::-1]))[:, None])
-    first = node_places[: d + 1], link_places[parents.size :]
-    return _parity(np.concatenate([np.hstack(steps).ravel(), *first]))
+    family = history.model.family
+    # Each fermion gets a number that sorts as its mode does: by its family, then by its nodes.
+    signatures = sorted([NODES.signature, LINKS.signature, family.signature])
+    first = {signature: n**2 * rank for rank, signature in enumerate(signatures)}
+    nodes = first[NODES.signature] + np.arange(n)
+    links = first[LINKS.signature] + _links_as_created(history)
+    steps = [nodes[:d:-1, None], links[: parents.size].reshape(-1, d)]
+    if family.anticommuting:
+        steps.append(first[family.signature] + np.argsort(np.lexsort(parents.T[::-1]))[:, None])
+    created = np.concatenate([np.hstack(steps).ravel(), nodes[: d + 1], links[parents.size :]])
+    return _parity(np.argsort(created))
 
 
-def places(model: GrowthModel, n: int) -> Places:
-    """Return the places in any history of n nodes. The families go in the order of their names."""
-    d, family = model.dimension, model.family
-    sizes = {NODES.signature: n, LINKS.signature: d * n - d * (d + 1) // 2}
-    sizes[family.signature] = n - d - 1 if family.anticommuting else 0
-    starts = {own: sum(sizes[other] for other in sizes if other < own) for own in sizes}
-    return Places(*[slice(start, start + sizes[own]) for own, start in starts.items()])
+def places(state: BasisState) -> list[slice]:
+    """Return where the nodes and the links stand in a history, and in any other of its size."""
+    # A key is its family's signature and then codes for its labels, which sort before "~".
+    keys, starts = state[0], (NODES.signature, LINKS.signature)
+    return [slice(bisect_left(keys, start), bisect_left(keys, start + "~")) for start in starts]
 
 
-def decode(model: GrowthModel, n: int, at: Places, state: BasisState) -> History:
+def decode(model: GrowthModel, state: BasisState, nodes: slice, links: slice) -> History:
     """Return the history of a basis state, which is trusted to have one."""
-    d = model.dimension
-    older: list[list[int]] = [[] for _ in range(n)]
-    for key in state[0][at.links]:
+    energies = np.array([key.labels[1] for key in state[0][nodes]], dtype=np.float64)
+    older: list[list[int]] = [[] for _ in range(len(energies))]
+    for key in state[0][links]:
         older[key.labels[1]].append(key.labels[0])
-    energies = np.array([key.labels[1] for key in state[0][at.nodes]], dtype=np.float64)
-    bases = np.array(older[d:], dtype=np.int32)
+    bases = np.array(older[model.dimension :], dtype=np.int32)
     return History._trusted(model=model, energies=energies, _bases=bases, seed=None)
 
 
 def is_history(model: GrowthModel, n: int, state: BasisState) -> bool:
     """Tell whether a basis state is that of a history of n nodes which the model allows."""
     try:
-        read = decode(model, n, places(model, n), state)
+        read = decode(model, state, *places(state))
         history = model.history(read.energies, read.parents)
     except (ValueError, TypeError, IndexError):
         return False
-    return state == encode(model, history)
+    return history.n == n and state == encode(model, history)

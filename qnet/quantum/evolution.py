@@ -2,10 +2,9 @@
 
 import functools
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from itertools import combinations, islice, product
+from itertools import combinations, compress, product
 from typing import Literal
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from qnet._core import scalars
 from qnet._core.checks import check_choice, check_count, check_type
 from qnet._core.memory import check_memory
-from qnet._core.progress import chunks
+from qnet._core.progress import each
 from qnet._core.types import Scalar
 from qnet._core.value import Value
 from qnet.fock._algebra.keys import ModeKey
@@ -163,12 +162,9 @@ class Evolution(Value):
             )
             return action(face) * diagonal if len(diagonal) else diagonal
 
-        faces, size = combinations(range(n), d), 1 + _TERMS_AT_ONCE // len(levels[0]) ** (d + 1)
-        return Operator.sum(
-            term(face)
-            for start, stop in chunks("writing the operator", math.comb(n, d), size, "faces")
-            for face in islice(faces, stop - start)
-        )
+        faces = list(combinations(range(n), d))
+        size = _TERMS_AT_ONCE // len(levels[0]) ** (d + 1)
+        return Operator.sum(map(term, each("writing the operator", faces, size)))
 
     def _attachment(self, n: int, weight: Weight) -> Operator:
         birth = self._birth(n - 1)
@@ -253,19 +249,15 @@ class Evolution(Value):
         self._reserve_operator(n - 1)
         faces = combinations(map(self._levels, range(n - 1)), d)
         kinds = list({energies for face in faces for energies in product(*face)})
-        values = np.array(kinds, dtype=np.float64)
+        values = np.array(kinds, dtype=np.float64).ravel()
         # The sampler's own sums, so that the same faces tie.
-        sums = self.model.link_energy.of_faces(
-            values.ravel(), np.arange(values.size).reshape(-1, d)
-        )
-        tied: dict[float, dict[Energies, int]] = defaultdict(dict)
-        for energy, energies in zip(sums.tolist(), kinds, strict=True):
-            tied[energy][energies] = 1
+        sums = self.model.link_energy.of_faces(values, np.arange(values.size).reshape(-1, d))
         steps, below = [], Operator(0)
-        for energy in sorted(tied):
-            count = self._normalization(n - 1, tied[energy].get)
+        for energy in np.unique(sums):
+            tied = dict.fromkeys(compress(kinds, sums == energy), 1).get
+            count = self._normalization(n - 1, tied)
             closed = below.apply_function(lambda z: sympy.KroneckerDelta(z, 0))
-            steps.append(self._attachment(n, tied[energy].get) * count ** Fraction(-1, 2) * closed)
+            steps.append(self._attachment(n, tied) * count ** Fraction(-1, 2) * closed)
             below += count
         return Operator.sum(steps)
 

@@ -14,7 +14,7 @@ import numpy as np
 from qnet._core import scalars
 from qnet._core.checks import check_choice, check_count, check_type
 from qnet._core.memory import no_collection
-from qnet._core.progress import chunks
+from qnet._core.progress import each
 from qnet._core.types import Integers, RandomSource, Scalar
 from qnet.fock._algebra.action import basis_state
 from qnet.fock._algebra.coverage import Coverage
@@ -39,8 +39,10 @@ def _check_links(links: Any) -> ModeFamily:
     return links  # type: ignore[no-any-return]
 
 
-def _likeliest_first(pairs: list[tuple[Graph, Scalar]]) -> list[tuple[Graph, Scalar]]:
-    if any(scalars.has_symbols(probability) for _, probability in pairs):
+def _likeliest_first(graphs: Iterable[Graph], shares: list[Scalar]) -> list[tuple[Graph, Scalar]]:
+    """Pair graphs with their probabilities, and sort them unless these hold symbols."""
+    pairs = list(zip(graphs, shares, strict=True))
+    if any(map(scalars.has_symbols, shares)):
         return pairs
     return sorted(pairs, key=lambda pair: -scalars.magnitude(pair[1]))
 
@@ -119,10 +121,8 @@ class GraphState(FockState):
         simple, family = as_graph(graph), _check_links(links)
         labels = simple.labels
         keys = (ModeKey(family, (labels[i], labels[j])) for i, j in simple.edges.tolist())
-        state = FockState._trusted(
-            _amplitudes={basis_state(dict.fromkeys(keys, 1)): 1}, _families={}
-        )
-        return cls(state, family, labels)
+        amplitudes = {basis_state(dict.fromkeys(keys, 1)): 1}
+        return cls(FockState._trusted(_amplitudes=amplitudes, _families={}), family, labels)
 
     def subs(self, *substitutions: Any) -> Self:
         """Replace symbols in the amplitudes and in the families."""
@@ -169,8 +169,8 @@ class GraphState(FockState):
 
     def graphs(self) -> list[tuple[Graph, Scalar]]:
         """Return the pairs (graph, Born probability), likeliest first."""
-        pairs = zip(*self._law, strict=True)
-        return _likeliest_first([(self._graph(edges), share) for edges, share in pairs])
+        edges, shares = self._law
+        return _likeliest_first(map(self._graph, edges), shares)
 
     @no_collection()
     def geometries(self) -> list[tuple[Graph, Scalar]]:
@@ -178,18 +178,14 @@ class GraphState(FockState):
         import igraph
 
         (edges, shares), classes = self._law, defaultdict(list)
-        for start, stop in chunks("comparing graphs", len(edges), 1024, "graphs"):
-            for index in range(start, stop):
-                graph = igraph.Graph(len(self.nodes), edges[index].tolist())
-                if len(edges) > 1:
-                    graph = graph.permute_vertices(graph.canonical_permutation())
-                classes[frozenset(graph.get_edgelist())].append(index)
-        return _likeliest_first(
-            [
-                (self._graph(edges[members[0]]), scalars.total(shares[i] for i in members))
-                for members in classes.values()
-            ]
-        )
+        for index in each("comparing graphs", range(len(edges)), 1024):
+            graph = igraph.Graph(len(self.nodes), edges[index].tolist())
+            if len(edges) > 1:
+                graph = graph.permute_vertices(graph.canonical_permutation())
+            classes[frozenset(graph.get_edgelist())].append(index)
+        graphs = [self._graph(edges[members[0]]) for members in classes.values()]
+        totals = [scalars.total(shares[i] for i in members) for members in classes.values()]
+        return _likeliest_first(graphs, totals)
 
     @functools.cached_property
     def _sums(self) -> Any:

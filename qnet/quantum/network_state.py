@@ -1,16 +1,16 @@
 """Superpositions of histories, and what can be measured on them."""
 
 import functools
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product, starmap
 from typing import Any, Self
 
 from qnet._core import scalars
 from qnet._core.checks import check_count, check_type
 from qnet._core.memory import no_collection
-from qnet._core.progress import chunks
+from qnet._core.progress import each
 from qnet._core.types import Floats, RandomSource, Scalar
-from qnet.fock._algebra.action import BasisState, occupations_of
+from qnet.fock._algebra.action import EMPTY, BasisState
 from qnet.fock._algebra.coverage import Coverage, Scope
 from qnet.fock._algebra.keys import ModeKey
 from qnet.fock.families import ModeFamily
@@ -84,11 +84,10 @@ class NetworkState(FockState):
         if not states:
             raise ValueError("state is zero, so it holds no history")
         n = sum(key.family.name == NODES.name for key in states[0][0])
-        for start, stop in chunks("checking histories", len(states), 1024):
-            for each in states[start:stop]:
-                if not encoding.is_history(model, n, each):
-                    shown = TEXT.state({each: 1})
-                    raise ValueError(f"state holds {shown}, no history of {n} nodes of this model")
+        for basis in each("checking histories", states, 1024):
+            if not encoding.is_history(model, n, basis):
+                shown = TEXT.state({basis: 1})
+                raise ValueError(f"state holds {shown}, no history of {n} nodes of this model")
         self._set(**self._reading(model, n, state._amplitudes).__getstate__())
 
     @classmethod
@@ -100,9 +99,8 @@ class NetworkState(FockState):
     def from_history(cls, history: History) -> Self:
         """Return the basis state of one history, with the sign that `Evolution` gives it."""
         model = check_type("history", history, History).model
-        return cls._reading(
-            model, history.n, {encoding.encode(model, history): encoding.sign(history)}
-        )
+        amplitudes = {encoding.encode(model, history): encoding.sign(history)}
+        return cls._reading(model, history.n, amplitudes)
 
     def to_history(self) -> History:
         """Return the history of a state that has only one."""
@@ -111,11 +109,11 @@ class NetworkState(FockState):
         return self._decode(*self._amplitudes)
 
     @functools.cached_property
-    def _places(self) -> encoding.Places:
-        return encoding.places(self.model, self.n)
+    def _places(self) -> list[slice]:
+        return encoding.places(next(iter(self._amplitudes), EMPTY))
 
     def _decode(self, state: BasisState) -> History:
-        return encoding.decode(self.model, self.n, self._places, state)
+        return encoding.decode(self.model, state, *self._places)
 
     def _encode(self, history: History) -> BasisState:
         theirs = check_type("history", history, History).model
@@ -249,7 +247,7 @@ class NetworkState(FockState):
         """Return ⟨ψ| operator |ψ⟩ / ⟨ψ|ψ⟩."""
         if not (isinstance(operator, Degree) and operator._n == self.n):
             return super().expect(operator)
-        node, links = operator._node, self._places.links
+        node, (_, links) = operator._node, self._places
         weights = self._weights_by(
             lambda state: sum([node in link.labels for link in state[0][links]])
         )
@@ -302,23 +300,22 @@ class NetworkState(FockState):
         terms = (term for key in faces for term in self._energy_terms(key.labels, [key]))
         return number_products(terms, self._covering((NODES.name,), (self.model.family.name,)))
 
-    def _measure(self, outcome: Callable[[BasisState], Hashable], rng: RandomSource) -> Any:
+    def _measure(self, outcome: Callable[[BasisState], Any], rng: RandomSource) -> tuple[Any, Self]:
         law = self._distribution(outcome)
-        results: list[Any] = sorted(law)
+        results = sorted(law)
         result = results[draw(cumulative(map(law.get, results)), 1, rng)[0]]
         return result, self._where(lambda state: outcome(state) == result).normalized()
 
     def measure_energy(self, node: int, *, rng: RandomSource = None) -> tuple[Scalar, Self]:
         """Measure a node's energy; return it and the normalised state that is left."""
-        node = self._node(node)
-        key, state = self._measure(lambda state: state[0][self._places.nodes.start + node], rng)
+        node, (nodes, _) = self._node(node), self._places
+        key, state = self._measure(lambda state: state[0][nodes.start + node], rng)
         return key.labels[1], state
 
     def measure_link(self, i: int, j: int, *, rng: RandomSource = None) -> tuple[bool, Self]:
         """Measure whether two nodes are linked; return that and the normalised state left."""
         (key,) = encoding.link_keys(self._nodes("the link", (i, j), 2))
-        linked, state = self._measure(lambda state: key in occupations_of(state), rng)
-        return linked, state
+        return self._measure(lambda state: key in state[0], rng)
 
     def __repr__(self) -> str:
         count = f"{len(self)} histor{'y' if len(self) == 1 else 'ies'}"
