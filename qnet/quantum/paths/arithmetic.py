@@ -5,10 +5,10 @@ common denominator, so that the arrays hold integers, which are far faster.
 """
 
 import math
-from abc import ABC, abstractmethod
+import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,39 +28,47 @@ class Scaled(NamedTuple):
         return Scaled(self.values[index], self.unit)
 
 
-class Arithmetic(ABC):
-    """How units multiply and add. The unit `ZERO` marks an array of zeros."""
+class Arithmetic:
+    """How units multiply and add. Here a unit is held as its binary exponent, for floats."""
 
-    dtype: ClassVar[type]
-    ZERO: ClassVar[float]
+    dtype: type = float
+    ZERO = -math.inf  # The unit that marks an array of zeros.
+    unit_product: Callable[[Any, Any], Any] = operator.add  # Of units, or arrays of them.
 
-    @abstractmethod
     def scaled(self, numbers: Table) -> Scaled:
         """Give an array a unit."""
+        shift = 0
+        if numbers.dtype == object:  # Fractions that floats cannot hold.
+            top = numbers.max()
+            shift = top.numerator.bit_length() - top.denominator.bit_length()
+            numbers = (numbers / Fraction(2) ** shift).astype(float)
+        return self.reduced(Scaled(numbers, float(shift)))
 
-    @abstractmethod
-    def unit_product(self, left: Any, right: Any) -> Any:
-        """Multiply units, or arrays of them."""
-
-    @abstractmethod
     def common(self, units: Table) -> Scaled:
         """Return the factors that bring arrays in these units to one unit."""
+        top = units[units.argmax()]  # On short arrays this is several times as fast as max.
+        return Scaled(np.exp2(units - top if top > self.ZERO else units), top)
 
-    @abstractmethod
     def reduced(self, term: Scaled) -> Scaled:
         """Move into the unit whatever it can take."""
+        values, unit = term
+        mantissa, shift = math.frexp(values.item(values.argmax()))
+        return Scaled(np.ldexp(values, -shift), unit + shift if mantissa else self.ZERO)
 
-    @abstractmethod
     def divided(self, term: Scaled, divisor: int) -> Scaled:
         """Divide by a positive integer."""
+        return Scaled(term.values / divisor, term.unit)
 
-    @abstractmethod
     def numbers(self, term: Scaled) -> Table:
         """Return a flat array of the user's kind of number."""
+        return term.values.ravel() * np.exp2(term.unit)
 
-    @abstractmethod
     def ratios(self, term: Scaled, divisor: Scaled) -> Table:
-        """Divide by a single number, and return a flat array of the user's kind of number."""
+        """Divide by a single number, and return the same."""
+        return self.numbers(Scaled(term.values / divisor.values, term.unit - divisor.unit))
+
+    def zeros(self, *shape: int) -> Scaled:
+        return Scaled(np.zeros(shape, self.dtype), self.ZERO)
 
     def times(self, left: Scaled, right: Scaled) -> Scaled:
         return Scaled(left.values * right.values, self.unit_product(left.unit, right.unit))
@@ -71,55 +79,17 @@ class Arithmetic(ABC):
         return Scaled(sum(parts[1:], parts[0]), unit)
 
 
-class Floating(Arithmetic):
-    """A unit is held as its binary exponent."""
-
-    dtype, ZERO = float, -math.inf
-
-    def scaled(self, numbers: Table) -> Scaled:
-        shift = 0
-        if numbers.dtype == object:  # Fractions that floats cannot hold.
-            top = numbers.max()
-            shift = top.numerator.bit_length() - top.denominator.bit_length()
-            numbers = (numbers / Fraction(2) ** shift).astype(float)
-        return self.reduced(Scaled(numbers, float(shift)))
-
-    def unit_product(self, left: Any, right: Any) -> Any:
-        return left + right
-
-    def common(self, units: Table) -> Scaled:
-        top = units[units.argmax()]  # On short arrays this is several times as fast as max.
-        return Scaled(np.exp2(units - top if top > self.ZERO else units), top)
-
-    def reduced(self, term: Scaled) -> Scaled:
-        values, unit = term
-        mantissa, shift = math.frexp(values.item(values.argmax()))
-        return Scaled(np.ldexp(values, -shift), unit + shift if mantissa else self.ZERO)
-
-    def divided(self, term: Scaled, divisor: int) -> Scaled:
-        return Scaled(term.values / divisor, term.unit)
-
-    def numbers(self, term: Scaled) -> Table:
-        return term.values.ravel() * np.exp2(term.unit)
-
-    def ratios(self, term: Scaled, divisor: Scaled) -> Table:
-        return self.numbers(Scaled(term.values / divisor.values, term.unit - divisor.unit))
-
-
 class Rational(Arithmetic):
-    """A unit is held as its denominator. `express` turns a result into the user's number."""
+    """A unit is held as its denominator. `express` makes the user's number of a value and it."""
 
-    dtype, ZERO = object, 0
+    dtype, ZERO, unit_product = object, 0, operator.mul
 
-    def __init__(self, express: Callable[[Any], Scalar]) -> None:
+    def __init__(self, express: Callable[[Any, int], Scalar]) -> None:
         self.express = express
 
     def scaled(self, numbers: Table) -> Scaled:
         unit = math.lcm(*(number.denominator for number in numbers.flat))
         return Scaled(np.frompyfunc(int, 1, 1)(numbers * unit), unit)
-
-    def unit_product(self, left: Any, right: Any) -> Any:
-        return left * right
 
     def common(self, units: Table) -> Scaled:
         unit = math.lcm(*filter(None, units))
@@ -135,8 +105,7 @@ class Rational(Arithmetic):
         return Scaled(term.values, term.unit * divisor)
 
     def numbers(self, term: Scaled) -> Table:
-        inverse = Fraction(1, term.unit or 1)
-        return np.array([self.express(value * inverse) for value in term.values.flat], object)
+        return np.array([self.express(value, term.unit or 1) for value in term.values.flat], object)
 
     def ratios(self, term: Scaled, divisor: Scaled) -> Table:
         return self.numbers(term) / self.numbers(divisor)
@@ -146,6 +115,7 @@ class Polynomial(Rational):
     """Elements of a SymPy ring, which hold their own denominators once they are reduced."""
 
     def __init__(self, ring: Any) -> None:
+        super().__init__(lambda value, unit: (value * (ring.one / unit)).as_expr())
         self.ring = ring
 
     def scaled(self, numbers: Table) -> Scaled:
@@ -155,10 +125,6 @@ class Polynomial(Rational):
         if not any(term.values.flat):
             return Scaled(term.values, self.ZERO)
         return Scaled(term.values * np.fromiter([self.ring.one / term.unit], object), 1)
-
-    def numbers(self, term: Scaled) -> Table:
-        elements = self.reduced(term).values.flat
-        return np.array([self.ring(element).as_expr() for element in elements], object)
 
 
 def exact_arithmetic(numbers: Sequence[Scalar]) -> tuple[Rational, Table]:

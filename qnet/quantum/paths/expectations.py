@@ -10,7 +10,7 @@ import numpy as np
 
 from qnet.growth.statistics.multisets import FaceKinds
 from qnet.quantum.paths.arithmetic import Scaled, Table
-from qnet.quantum.paths.generating import GeneratingFunctions, Gluing
+from qnet.quantum.paths.generating import GeneratingFunctions, gluing
 from qnet.quantum.paths.ladder import climb
 from qnet.quantum.paths.series import Recursion, Series, convolve
 
@@ -27,14 +27,10 @@ class Expectations:
     def energy_shares(self) -> Table:
         """Return the expected share of the nodes at each level."""
         functions, (_, as_newest) = self.functions, self._contexts()
-        recursion = Recursion(self.arithmetic, self.steps)
+        added = convolve(functions.by_ridge, as_newest, self.steps)
         # A context ends in the first simplex, and counts one of its d + 1 nodes as new.
-        contexts = recursion.define(
-            lambda k: self._plus_d_times(as_newest[k], functions.glued[k].at(self.kinds.joined))
-        )
-        recursion.solve("energies")
-        counts, unit = self._closed(functions.by_ridge, contexts)
-        return self._mean(Scaled(counts.sum(axis=0), unit), per=self.n)
+        first = convolve(functions.face, functions.glued, self.steps).at(self.kinds.joined)
+        return self._mean(self._plus_d_times(added, first), axis=0, per=self.n)
 
     def first_degree(self) -> Table:
         """Return the mean degree of a node of the first simplex, in an array of one.
@@ -49,7 +45,7 @@ class Expectations:
 
         def branch(k: int) -> Scaled:
             if k == 0:
-                return recursion.zeros(*joined.shape, 1)
+                return self.arithmetic.zeros(*joined.shape, 1)
             marked = self.arithmetic.total(glued[k - 1], *(part[k - 1] for part in derivatives))
             return self._stepped(marked, joined, k)
 
@@ -60,9 +56,8 @@ class Expectations:
             for side in sides
         ]
         recursion.solve("mean degree")
-        counts, unit = self._closed(gained, glued)
         # The node starts with d links, on d faces.
-        return self.d * (1 + self._mean(Scaled(counts.sum(axis=(0, 1)), unit)))
+        return self.d * (1 + self._mean(convolve(gained, glued, self.steps), axis=(0, 1)))
 
     def degree_shares(self, count: int) -> Table:
         """Return the expected share of the nodes with each of `count` degrees, from d on.
@@ -74,7 +69,7 @@ class Expectations:
         recursion = Recursion(self.arithmetic, self.steps)
 
         def branch(k: int) -> Scaled:
-            shifted, unit = recursion.zeros(*joined.shape, count)
+            shifted, unit = self.arithmetic.zeros(*joined.shape, count)
             if k:
                 values, unit = self._stepped(glued[k - 1], joined, k)
                 shifted[..., 1 : 1 + values.shape[-1]] = values[..., : count - 1]
@@ -87,8 +82,7 @@ class Expectations:
         )
         contexts = self._glue(recursion, bases, [marked] * (self.d - 1))
         recursion.solve("degrees")
-        counts, unit = self._closed(marked, contexts)
-        return self._mean(Scaled(counts.sum(axis=(0, 1)), unit), per=self.n)
+        return self._mean(convolve(marked, contexts, self.steps), axis=(0, 1), per=self.n)
 
     def _contexts(self) -> tuple[Series, Series]:
         """Return the context of M, and that of a pointed face whose node is its newest."""
@@ -135,7 +129,7 @@ class Expectations:
         faces = [recursion.indexed(opposite, for_each_level, axis=1)]
         for place, face in enumerate(around):
             faces.append(recursion.indexed(face, ridges.joined[ridges.without[:, place]]))
-        return Gluing(recursion, functions.weights, faces).series
+        return gluing(recursion, functions.weights, faces)[-1]
 
     def _stepped(self, term: Scaled, faces: Table, k: int) -> Scaled:
         """Return w × `term` / k: the step that starts a branch of k steps on these faces."""
@@ -145,13 +139,10 @@ class Expectations:
     def _plus_d_times(self, term: Scaled, repeated: Scaled) -> Scaled:
         return self.arithmetic.total(term, Scaled(self.d * repeated.values, repeated.unit))
 
-    def _closed(self, pointed: Series, context: Series) -> Scaled:
-        """Return the weight of the whole histories, for each pointed face."""
-        weights = self.functions.level_probabilities
+    def _mean(self, whole: Scaled, axis: int | tuple[int, ...], per: int = 1) -> Table:
+        """Return the sum over `axis`, over 𝒵 × `per`, given whole histories by pointed face."""
+        weights, arithmetic = self.functions.level_probabilities, self.arithmetic
         pairs = np.multiply.outer(self.ridges.probabilities(weights), weights)
-        chances = self.arithmetic.scaled(pairs[..., None])
-        return self.arithmetic.times(convolve(pointed, context, self.steps), chances)
-
-    def _mean(self, total: Scaled, per: int = 1) -> Table:
-        partition = self.functions.total(self.steps)
-        return self.arithmetic.ratios(self.arithmetic.divided(total, per), partition)
+        counts, unit = arithmetic.times(whole, arithmetic.scaled(pairs[..., None]))
+        total = arithmetic.divided(Scaled(counts.sum(axis), unit), per)
+        return arithmetic.ratios(total, self.functions.total(self.steps))

@@ -8,6 +8,8 @@ simplex glued to it, and u that of the simplex with all that grows on it, a bran
 With w e^(δε) in place of w, the orders in δ give the energy's moments.
 """
 
+from itertools import accumulate
+
 import numpy as np
 
 from qnet._core.memory import check_memory
@@ -35,20 +37,19 @@ def check_tables(
     )
 
 
-class Gluing:
-    """Σ_c g_c Π faces, for series that have the new node's level c on their second axis."""
+def gluing(recursion: Recursion, weights: Scaled, faces: list[Series]) -> list[Series]:
+    """Add Σ_c g_c Π faces, for series that have the new node's level c on their second axis.
 
-    def __init__(self, recursion: Recursion, weights: Scaled, faces: list[Series]) -> None:
-        self.partial = partial = faces[:1]  # The products of the first one, two, … faces.
-        for face in faces[1:-1]:
-            partial.append(recursion.product(partial[-1], face))
+    It is returned last, after the products of the first one, two, … faces.
+    """
+    partial = list(accumulate(faces[:-1], recursion.product))
 
-        def coefficient(k: int) -> Scaled:
-            values, unit = convolve(partial[-1], faces[-1], k) if faces[1:] else faces[0][k]
-            summed = values.transpose(0, *range(2, values.ndim), 1) @ weights.values
-            return Scaled(summed, recursion.arithmetic.unit_product(unit, weights.unit))
+    def coefficient(k: int) -> Scaled:
+        values, unit = convolve(partial[-1], faces[-1], k) if partial else faces[0][k]
+        summed = values.transpose(0, *range(2, values.ndim), 1) @ weights.values
+        return Scaled(summed, recursion.arithmetic.unit_product(unit, weights.unit))
 
-        self.series = recursion.define(coefficient)
+    return [*partial, recursion.define(coefficient)]
 
 
 class GeneratingFunctions:
@@ -73,22 +74,20 @@ class GeneratingFunctions:
         self._as_matrices = as_matrices(self.weights.values)
 
         recursion = Recursion(arithmetic, steps)
-        self.branch = recursion.define(
-            lambda k: self._branch(k) if k else recursion.zeros(*factors.shape)
-        )
+        self.branch = recursion.define(self._branch)
         self.climb = climb(recursion, ladder, self.branch)
         self.face = self.climb.series
         self.by_ridge = recursion.indexed(self.face, kinds.joined)
-        self.partial: list[Series] = []
         if kinds.size == 2:
             self.glued = recursion.define(self._link_gluing())
         else:
             faces = [recursion.indexed(self.by_ridge, ridges) for ridges in kinds.without.T]
-            gluing = Gluing(recursion, self.weights, faces)
-            self.glued, self.partial = gluing.series, gluing.partial
+            *self.partial, self.glued = gluing(recursion, self.weights, faces)
         recursion.solve("path integral")
 
     def _branch(self, k: int) -> Scaled:
+        if k == 0:
+            return self.arithmetic.zeros(*self.factors.values.shape)
         pairs = self.factors.values[..., None] * self.glued.values[k - 1, :, None]
         unit = self.arithmetic.unit_product(self.factors.unit, self.glued.units[k - 1])
         return self.arithmetic.divided(Scaled(collected(pairs), unit), k)

@@ -237,17 +237,15 @@ class PathIntegral(Value):
         """Return what `measure` finds, exactly or for energies on which it has converged."""
         if self._is_exact(job.steps, exact):
             return measure(Expectations(tables.exact_functions(self.model, job)))
-
-        def evaluate(found: FloatTables) -> tuple[Floats, Floats]:
-            return (measure(Expectations(found.functions)),) * 2
-
-        return tables.refine(self.model, job, self.tolerance, evaluate)
+        return tables.refine(
+            self.model, job, self.tolerance, lambda found: measure(Expectations(found.functions))
+        )[1]
 
     def _tables(self, job: Job) -> FloatTables:
         """Return tables on which ln 𝒵 and the moments of E have converged. The last are kept."""
         kept: FloatTables | None = self.__dict__.get("_kept")
         if kept is None or not kept.serve(self.model, job):
-            kept = tables.refine(self.model, job, self.tolerance, lambda new: (new, new.moments()))
+            kept, _ = tables.refine(self.model, job, self.tolerance, FloatTables.moments)
             self.__dict__["_kept"] = kept
         return kept
 

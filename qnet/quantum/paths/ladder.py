@@ -17,7 +17,7 @@ from qnet._core.scalars import HUGE, TINY, has_symbols, is_symbolic, to_number
 from qnet._core.types import Floats, Scalar
 from qnet.fock.families import ModeFamily
 from qnet.quantum.paths.arithmetic import Scaled, Table
-from qnet.quantum.paths.series import Recursion, Series, convolve, splits
+from qnet.quantum.paths.series import Recursion, Series, convolve, splits, weighted_sum
 
 Pick = Callable[[Floats], int]
 
@@ -76,17 +76,17 @@ class LinearLadder:
 
     def __init__(self, recursion: Recursion, ladder: Table, branch: Series) -> None:
         arithmetic, self.branch = recursion.arithmetic, branch
-        rise = arithmetic.divided(arithmetic.scaled(ladder[-1:] - ladder[:1]), len(ladder) - 1)
-        first = arithmetic.scaled(ladder[:1])
-        factors, unit = arithmetic.common(np.array([first.unit, rise.unit], arithmetic.dtype))
-        line = np.concatenate([first.values, rise.values]) * factors
+        ends, unit = arithmetic.scaled(ladder[[0, -1]])
+        rises = len(ladder) - 1
+        line = np.append(rises * ends[:1], np.diff(ends))  # a and b, times the number of rises.
         self._multiples = np.multiply.outer(line, np.arange(recursion.steps + 1, dtype=line.dtype))
 
         def coefficient(k: int) -> Scaled:
             if k == 0:
                 return _one(recursion, branch)
             values, own_unit = convolve(branch, self.series, k, self._weights(k))
-            return arithmetic.divided(Scaled(values, arithmetic.unit_product(own_unit, unit)), k)
+            term = Scaled(values, arithmetic.unit_product(own_unit, unit))
+            return arithmetic.divided(term, k * rises)
 
         self.series: Series = recursion.define(coefficient)
 
@@ -115,12 +115,12 @@ class AnyLadder:
 
     def __init__(self, recursion: Recursion, ladder: Table, branch: Series) -> None:
         self.arithmetic = arithmetic = recursion.arithmetic
-        terms = [arithmetic.scaled(np.ones(1, arithmetic.dtype))]
-        for nu in np.flatnonzero(ladder).tolist():
-            climbed = arithmetic.times(terms[-1], arithmetic.scaled(ladder[nu : nu + 1]))
-            terms.append(arithmetic.reduced(arithmetic.divided(climbed, nu + 1)))
-        self._values = np.concatenate([term.values for term in terms])
-        self._units: Table = np.array([term.unit for term in terms], arithmetic.dtype)
+        rungs = np.count_nonzero(ladder)
+        self.terms = terms = Series(arithmetic, rungs)  # The coefficients of Φ.
+        terms[0] = arithmetic.scaled(np.ones(1, arithmetic.dtype))
+        for nu in range(rungs):
+            climbed = arithmetic.times(terms[nu], arithmetic.scaled(ladder[nu : nu + 1]))
+            terms[nu + 1] = arithmetic.reduced(arithmetic.divided(climbed, nu + 1))
 
         self.stride = _stride(ladder)
         self.powers = [recursion.define(lambda _: _one(recursion, branch), last=0), branch]
@@ -128,7 +128,7 @@ class AnyLadder:
             self.powers.append(recursion.product(branch, self.powers[-1]))
         # The tail from rung j on is Σ_(i≥j) φ(0) ⋯ φ(i − 1) u^(i−j) / i!.
         self.tails: dict[int, Series] = {}
-        for rung in reversed(range(0, max(len(terms) - 1, 1), self.stride)):
+        for rung in reversed(range(0, max(rungs, 1), self.stride)):
             self._define_tail(recursion, rung)
         self.series = self.tails[0]
 
@@ -136,18 +136,16 @@ class AnyLadder:
         """Return the factor of each power's coefficient k, in the block that starts at `rung`."""
         # The last block has the term in u^B too, which saves a product.
         block = slice(rung, rung + self.stride if rung + self.stride in self.tails else None)
-        units = self._units[block]
+        values, units = self.terms.values[block, 0], self.terms.units[block]
         own = np.array([power.units[k] for power in self.powers[: len(units)]], units.dtype)
         factors, unit = self.arithmetic.common(self.arithmetic.unit_product(units, own))
-        return Scaled(factors * self._values[block], unit)
+        return Scaled(factors * values, unit)
 
     def _define_tail(self, recursion: Recursion, rung: int) -> None:
         def coefficient(k: int) -> Scaled:
             factors, unit = self._block(rung, k)
             powers = np.array([power.values[k] for power in self.powers[: len(factors)]])
-            block = Scaled(
-                factors.dot(powers.reshape(len(factors), -1)).reshape(powers.shape[1:]), unit
-            )
+            block = Scaled(weighted_sum(factors, powers), unit)
             if (rest := self.tails.get(rung + self.stride)) is None:
                 return block
             return self.arithmetic.total(block, convolve(self.powers[-1], rest, k))
@@ -159,9 +157,8 @@ class AnyLadder:
         sizes, rung = list[int](), 0
         while True:
             factors, unit = self._block(rung, steps)
-            terms = factors * [
-                power.values[steps, kind, 0] for power in self.powers[: len(factors)]
-            ]
+            powers = self.powers[: len(factors)]
+            terms = factors * [power.values[steps, kind, 0] for power in powers]
             if (rest := self.tails.get(rung + self.stride)) is not None:
                 units = np.array([unit, splits(self.powers[-1], rest, steps).unit])
                 own, further = self.arithmetic.common(units).values

@@ -61,9 +61,6 @@ class Recursion:
         """Add the series whose coefficients are those of another, taken at `index`."""
         return self._add(lambda k: Scaled(series.values[k].take(index, axis), series.units[k]))
 
-    def zeros(self, *shape: int) -> Scaled:
-        return Scaled(np.zeros(shape, self.arithmetic.dtype), self.arithmetic.ZERO)
-
     def solve(self, description: str) -> None:
         # Rules refer to their recursion, and would keep its tables until a garbage collection.
         rules, self._rules = self._rules, []
@@ -101,15 +98,15 @@ def _in_blocks(total: Total, factors: Table, left: Table, right: Table) -> Table
     return reduce(np.add, (total(factors[j], left[j], right[j]) for j in blocks))
 
 
-def _weighted_products(factors: Table, left: Table, right: Table) -> Table:
-    products = left * right
-    return factors.dot(products.reshape(len(factors), -1)).reshape(products.shape[1:])
+def weighted_sum(factors: Table, terms: Table) -> Table:
+    """Return Σ_j factors[j] terms[j], with less overhead than `np.tensordot`."""
+    return factors.dot(terms.reshape(len(factors), -1)).reshape(terms.shape[1:])
 
 
 def _entry_by_entry(factors: Table, left: Table, right: Table) -> Table:
     """Return Σ_j factors[j] left[j] right[j]."""
     if left.shape[-1] == 1 or right.shape[-1] == 1:
-        return _in_blocks(_weighted_products, factors, left, right)
+        return _in_blocks(lambda f, a, b: weighted_sum(f, a * b), factors, left, right)
     # With marks on both sides, each entry's sum is a matrix product over their orders.
     shape, count, orders = left.shape[1:], len(factors), left.shape[-1]
     left, right = left.reshape(count, -1, orders), right.reshape(count, -1, orders)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import chain, combinations_with_replacement, islice, starmap
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,9 @@ from qnet.growth.models import GrowthModel
 from qnet.growth.statistics.cuts import Discretization
 from qnet.growth.statistics.discretization import converged, discretizations
 from qnet.growth.statistics.multisets import FaceKinds
-from qnet.quantum.paths.arithmetic import Floating, Table, exact_arithmetic
+from qnet.quantum.paths.arithmetic import Arithmetic, Table, exact_arithmetic
 from qnet.quantum.paths.generating import GeneratingFunctions, check_tables
 from qnet.quantum.paths.ladder import count_tables, numeric_ladder, read_ladder
-
-T = TypeVar("T")
 
 # Kinds of face: up to the first number levels are summed as they are, and no rule has more than
 # the second.
@@ -143,26 +141,23 @@ def candidates(model: GrowthModel, job: Job | None, tolerance: float) -> Iterato
 
 
 def refine(
-    model: GrowthModel,
-    job: Job,
-    tolerance: float,
-    evaluate: Callable[[FloatTables], tuple[T, Floats]],
-) -> T:
-    """Return what `evaluate` finds, once ln 𝒵 and the figures that it gives have settled."""
+    model: GrowthModel, job: Job, tolerance: float, measure: Callable[[FloatTables], Floats]
+) -> tuple[FloatTables, Floats]:
+    """Return tables and what `measure` finds in them, once that and ln 𝒵 have settled."""
     beta, ladder = model._numeric_beta, numeric_ladder(model.family, job.steps)
 
     def fitting(levels: Discretization) -> Discretization:
         job.check_room(model.dimension, len(levels.energies), ladder)
         return levels
 
-    def build(levels: Discretization) -> tuple[T, Floats]:
+    def build(levels: Discretization) -> tuple[tuple[FloatTables, Floats], Floats]:
         kinds, excess, least = face_energies(model, levels)
         jets = np.column_stack([excess**j / math.factorial(j) for j in range(job.orders)])
         jets *= np.exp(-beta * excess)[:, None]
-        functions = GeneratingFunctions(Floating(), kinds, ladder, levels.weights, jets, job.steps)
-        tables = FloatTables(functions, levels, least, beta)
-        result, figures = evaluate(tables)
-        return result, np.append(tables.logarithm(job.steps), np.arcsinh(figures))
+        series = GeneratingFunctions(Arithmetic(), kinds, ladder, levels.weights, jets, job.steps)
+        tables = FloatTables(series, levels, least, beta)
+        figures = measure(tables)
+        return (tables, figures), np.append(tables.logarithm(job.steps), np.arcsinh(figures))
 
     checked = map(fitting, candidates(model, job, tolerance))
     # A rule is worthless without a second to agree with, so both must fit before any work.
