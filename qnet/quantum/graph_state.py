@@ -283,14 +283,9 @@ class GraphState(FockState):
                 advice = '; fill="triangles" needs far fewer' * cliques
                 raise ValueError(f"this curvature needs over {_MAX_TERMS:,} terms{advice}")
         key = functools.cache(self._key)
-        terms = (
-            (
-                list(itertools.starmap(key, itertools.combinations(simplex, 2))),
-                scalars.reduced(Fraction(1 if len(simplex) % 2 else -1, len(simplex))),
-            )
-            for simplex in simplices
-        )
-        return self._counting(terms, covered)
+        links = ([key(*pair) for pair in itertools.combinations(x, 2)] for x in simplices)
+        weights = (scalars.reduced(Fraction((-1) ** (len(x) - 1), len(x))) for x in simplices)
+        return self._counting(zip(links, weights, strict=True), covered)
 
     def __repr__(self) -> str:
         count = f"{len(self):,} basis state{'s' * (len(self) != 1)}"
