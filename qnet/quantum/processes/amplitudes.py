@@ -55,17 +55,11 @@ def _polynomial(terms: Terms, watched: Sequence[ModeKey]) -> Callable[[Numbers],
     # Whole numbers are far quicker than fractions.
     rational = all(type(value) in (int, Fraction) for _, value in terms)
     denominator = math.lcm(*(value.denominator for _, value in terms)) if rational else 1
-    rows = []
+    cached, rows = functools.lru_cache(_OCCUPATIONS), []
     for monomial, value in terms:
         unborn = [element(f, 0)[0] for f in monomial if f.mode not in watched]
-        profiles = [
-            (
-                watched.index(f.mode),
-                functools.lru_cache(_OCCUPATIONS)(functools.partial(element, f)),
-            )
-            for f in monomial
-            if f.mode in watched and f != Factor(f.mode, f.shift)
-        ]
+        varying = [f for f in monomial if f.mode in watched and f != Factor(f.mode, f.shift)]
+        profiles = [(watched.index(f.mode), cached(functools.partial(element, f))) for f in varying]
         rows.append((functools.reduce(scalars.times, [*unborn, denominator], value), profiles))
 
     def total(counts: Numbers) -> Scalar:
@@ -118,15 +112,11 @@ class Amplitude:
         self.factors |= {f.mode: f for f in monomials[0] if f in shared}
         self.watched = watched
         self._logs = [_mode_log(self.factors.get(key), key in required) for key in watched]
-        self._parts = [
-            (
-                _polynomial(
-                    [(tuple(f for f in m if f not in shared), x) for m, x in terms.items()], watched
-                ),
-                [(function, _polynomial(function.argument, watched)) for function in attached],
-            )
-            for attached, terms in operator._parts.items()
-        ]
+        self._parts = []
+        for attached, terms in operator._parts.items():
+            own = [(tuple(f for f in m if f not in shared), x) for m, x in terms.items()]
+            arguments = [(each, _polynomial(each.argument, watched)) for each in attached]
+            self._parts.append((_polynomial(own, watched), arguments))
         self._varies = len(monomials) > 1 or any(operator._parts)
 
     def _rest(self, counts: Numbers, evaluate: Callable[..., Scalar]) -> Scalar:
@@ -165,8 +155,6 @@ class Amplitude:
     @functools.cached_property
     def _log_constant(self) -> float:
         """The share of the modes of new nodes, and of a single product's coefficient."""
-        unborn = [
-            _mode_log(f, False)(0) for key, f in self.factors.items() if key not in self.watched
-        ]
+        unborn = [f for f in self.factors.values() if f.mode not in self.watched]
         coefficient = 1 if self._varies else self._rest((), functions.evaluate)
-        return sum(unborn, 2 * logarithm(abs(coefficient)))
+        return sum((_mode_log(f, False)(0) for f in unborn), 2 * logarithm(abs(coefficient)))

@@ -5,7 +5,6 @@ placements, but only k arms. The weight is often a product of one factor for eac
 remainder, which reads what lies between the arms, such as the link i–k.
 """
 
-import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +16,7 @@ from qnet._core.types import Scalar
 from qnet.fock._algebra import functions
 from qnet.fock._algebra.factors import Factor
 from qnet.fock.operators import Operator
+from qnet.quantum.processes.matching import Matcher
 from qnet.quantum.processes.move import Move
 from qnet.quantum.processes.outcomes import Pattern, groups
 from qnet.quantum.processes.tracing import agree, positions_in, with_parts
@@ -66,14 +66,9 @@ def _factorised(
     for attached, terms in operator._parts.items():
         homes = {f: owner(*functions.function_factors(frozenset([f]))) for f in attached}
         for monomial, value in terms.items():
-            shares_of_term = (
-                (
-                    frozenset(f for f in attached if homes[f] == index),
-                    tuple(f for f in monomial if owner(f) == index),
-                )
-                for index in owners
-            )
-            table[tuple(shares_of_term)] = value
+            own = (frozenset(f for f in attached if homes[f] == index) for index in owners)
+            factors = (tuple(f for f in monomial if owner(f) == index) for index in owners)
+            table[tuple(zip(own, factors, strict=True))] = value
     # A product's coefficients are fixed by those that differ from the largest in one piece only.
     pivot = max(table, key=lambda pieces: scalars.magnitude(table[pieces]))
     rows: list[dict[Any, Scalar]] = [{} for _ in owners]
@@ -86,7 +81,7 @@ def _factorised(
         return None
     for pieces, value in table.items():
         shares = [row.get(piece, 0) for row, piece in zip(rows, pieces, strict=True)]
-        if not agree(Operator(value), Operator(functools.reduce(scalars.times, shares))):
+        if not agree(Operator(value), Operator(scalars.product(shares))):
             return None
     parts = (functions.add((f, {monomial: x}) for (f, monomial), x in row.items()) for row in rows)
     return [with_parts(operator, each) for each in parts]
@@ -129,11 +124,12 @@ def _split_at(operator: Operator, centre: list[int], ends: list[list[int]]) -> S
     return Split(centre, ends, factors[:-1], inner, remainder)
 
 
-def split(operator: Operator, patterns: Sequence[Pattern], old: int) -> Split | None:
+def split(matcher: Matcher) -> Split | None:
     """Return the split with the shortest arms, if there is any."""
-    if len(patterns) > 1 or _reads_reservoir(operator):
+    operator, (pattern, *others) = matcher.operator, matcher.patterns
+    if others or _reads_reservoir(operator):
         return None
-    choices = sorted(_centres(old, patterns[0]), key=lambda x: len(x[0]) + max(map(len, x[1])))
+    choices = sorted(_centres(matcher.size, pattern), key=lambda x: len(x[0]) + max(map(len, x[1])))
     return next(filter(None, (_split_at(operator, *choice) for choice in choices)), None)
 
 

@@ -73,8 +73,6 @@ class Channel:
     ) -> tuple[float, float]:
         """Return the logarithm of a placement's weight without the reservoir, and its tier."""
         log_weight = self.local.log_weight(self.local.counts(configuration, nodes))
-        if not self.feels_energies:
-            return log_weight, 0.0
         return self.with_energy(log_weight, energies, nodes)
 
     def with_energy(

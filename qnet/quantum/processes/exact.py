@@ -4,19 +4,19 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import islice, product
+from itertools import product
 from typing import NamedTuple
 
 from qnet._core import scalars
 from qnet._core.memory import check_memory
-from qnet._core.progress import chunks
+from qnet._core.progress import each
 from qnet._core.types import Scalar
 from qnet.fock._algebra.polynomials import collect
 from qnet.fock.operators import Operator
 from qnet.quantum.processes.channels import Channel
 from qnet.quantum.processes.configuration import Configuration, Numbers, least
 from qnet.quantum.processes.move import Move
-from qnet.quantum.processes.rules import Occupied, Rules, Start
+from qnet.quantum.processes.rules import Occupied, Rules
 
 MAX_BRANCHES = 10**6  # In one step. So many take some tens of seconds.
 _SAMPLED = 16  # States from which the branches of a step are forecast.
@@ -39,9 +39,8 @@ class Enumeration:
                 f"exact results need finitely many levels, as in a dict, not {rules.law}; {_ADVICE}"
             )
         self.rules = rules
-        self.levels = (
-            [(w, scalars.as_scalar(g)) for w, g in rules.law.items()] if rules.law else [(0, 1)]
-        )
+        levels = rules.law.items() if rules.law else [(0, 1)]
+        self.levels = {energy: scalars.as_scalar(g) for energy, g in levels}
         for channel in rules.channels:
             channel.matcher.plan_searches()
         self.weight = functools.cache(
@@ -53,13 +52,8 @@ class Enumeration:
 
     def _births(self, count: int) -> list[tuple[tuple[Scalar, ...], Scalar]]:
         """Return each choice of energies for so many nodes, with its probability."""
-        return [
-            (
-                tuple(w for w, _ in choice),
-                functools.reduce(scalars.times, (g for _, g in choice), 1),
-            )
-            for choice in product(self.levels, repeat=count)
-        ]
+        choices = product(self.levels, repeat=count)
+        return [(choice, scalars.product([self.levels[w] for w in choice])) for choice in choices]
 
     def _placements(self, n: int, occupied: Occupied) -> list[tuple[Channel, Numbers, Scalar]]:
         """Return the placements that can act, each with its |amplitude|²."""
@@ -96,7 +90,7 @@ class Enumeration:
         total = scalars.total(weights) if growth else 1
         for (channel, nodes, *_), weight in zip(options, weights, strict=True):
             new, share = channel.move.new_nodes, scalars.divide(weight, total)
-            occupied = self.rules.after(branch.occupied, channel, (*nodes, *range(n, n + new)))
+            occupied = self.rules.after(branch.occupied, [(channel, (*nodes, *range(n, n + new)))])
             for energies, chance in self.births(new):
                 yield Branch(branch.energies + energies, occupied), scalars.times(share, chance)
 
@@ -129,7 +123,7 @@ class Enumeration:
 
     def _follow(
         self,
-        value_of: Callable[[Start], Scalar],
+        initial: list[Scalar],
         of_chance: Callable[[Scalar], Scalar],
         steps: int,
         step: Callable[[Branch], Iterator[tuple[Branch, Scalar]]],
@@ -138,21 +132,20 @@ class Enumeration:
         self._reserve(0, len(starts) * len(self.levels) ** min(drawn, 30), 0)
         values = {
             Branch(start.energies + energies, start.occupied): scalars.times(value, of_chance(g))
-            for start, value in zip(starts, map(value_of, starts), strict=True)
+            for start, value in zip(starts, initial, strict=True)
             for energies, g in self.births(drawn)
         }
         for done in range(steps):
-            items = list(values.items())
+            items = values.items()
             if not any(map(self._options, values)):  # Any further step would give the same.
                 return collect((after, x) for branch, x in items for after, _ in step(branch))
-            sample = [branch for branch, _ in islice(items, 0, None, 1 + len(items) // _SAMPLED)]
+            sample = list(values)[:: 1 + len(items) // _SAMPLED]
             options = (option for branch in sample for option in self._options(branch))
             count = sum(len(self.levels) ** channel.move.new_nodes for channel, *_ in options)
             self._reserve(done + 1, count * len(items) / len(sample), len(sample[0].occupied))
             values = collect(
                 (after, scalars.times(value, factor))
-                for start, stop in chunks(f"step {done + 1}", len(items), 512, "states")
-                for branch, value in items[start:stop]
+                for branch, value in each(f"step {done + 1}", items, 512)
                 for after, factor in step(branch)
             )
         return values
@@ -160,12 +153,11 @@ class Enumeration:
     def weights(self, steps: int, *, growth: bool) -> dict[Branch, Scalar]:
         """Return the sum of W, or of W/ΠZ, over the runs that end in each branch."""
         step = functools.partial(self._weighted, growth=growth)
-        return self._follow(lambda start: start.chance, lambda chance: chance, steps, step)
+        return self._follow([start.chance for start in self.rules.starts], lambda g: g, steps, step)
 
     def amplitudes(self, steps: int, norm: Scalar) -> dict[Branch, Scalar]:
         """Return the amplitudes of (ΣK)^steps on the initial state, which has this norm."""
         operator = functools.cache(lambda move, nodes: move(*nodes))
         step = functools.partial(self._coherent, operator=operator)
-        return self._follow(
-            lambda start: scalars.divide(start.amplitude, norm), scalars.square_root, steps, step
-        )
+        amplitudes = [scalars.divide(start.amplitude, norm) for start in self.rules.starts]
+        return self._follow(amplitudes, scalars.square_root, steps, step)

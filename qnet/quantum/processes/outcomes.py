@@ -1,6 +1,5 @@
 """What a move's operator can do, what each outcome requires, and its squared amplitude."""
 
-import functools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import permutations
@@ -59,10 +58,7 @@ def _vanishes_without(operator: Operator, keys: Collection[ModeKey]) -> bool:
 
     def emptied(terms: polynomials.Terms) -> polynomials.Polynomial:
         return polynomials.collect(
-            (
-                tuple(f for f in monomial if f.mode not in keys),
-                functools.reduce(scalars.times, at_zero, value),
-            )
+            (tuple(f for f in monomial if f.mode not in keys), scalars.product([value, *at_zero]))
             for monomial, value in terms
             for at_zero in [[element(f, 0)[0] for f in monomial if f.mode in keys]]
         )

@@ -6,9 +6,10 @@ be worth, and takes the favour out of its weight. That changes the variance and 
 
 import contextlib
 import math
-import operator
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
@@ -70,14 +71,8 @@ def _repeated_channels(rules: Rules) -> list[int]:
 class _Populations:
     """Draws populations of runs, whose weights are Π Z."""
 
-    def __init__(
-        self,
-        rules: Rules,
-        steps: int,
-        generator: np.random.Generator,
-        tick: Callable[[int], object],
-    ) -> None:
-        self.rules, self.steps, self.generator, self.tick = rules, steps, generator, tick
+    def __init__(self, rules: Rules, steps: int, generator: np.random.Generator, bar: Any) -> None:
+        self.rules, self.steps, self.generator, self.tick = rules, steps, generator, bar.update
         self.uniform, self.births = uniform_source(generator), births(rules, generator)
 
     def _start(self, size: int) -> list[Walk]:
@@ -131,11 +126,9 @@ class _Populations:
             if effective < _EVEN * size:
                 marks = (np.arange(size) + self.uniform()) / size * weights.sum()
                 parents = np.searchsorted(np.cumsum(weights), marks).clip(max=size - 1).tolist()
-                again = [False, *map(operator.eq, parents[1:], parents)]
-                walks = [
-                    walks[i].copy() if twice else walks[i]
-                    for i, twice in zip(parents, again, strict=True)
-                ]
+                # A parent's first child is the walk itself, and the others are copies.
+                pairs = pairwise([-1, *parents])
+                walks = [walks[i].copy() if i == previous else walks[i] for previous, i in pairs]
                 logs = top + math.log(weights.mean()) - promise[parents]
             self._advance(walks, done)
         return float(logsumexp(logs) - math.log(size)), fewest
@@ -164,7 +157,7 @@ def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator
     runs = POPULATIONS * size
     walks = _PILOTS + runs + _SCOUTS + len(_repeated_channels(rules))
     with progress("estimating ln 𝒵", steps * walks, "steps") as bar:
-        populations = _Populations(rules, steps, generator, bar.update)
+        populations = _Populations(rules, steps, generator, bar)
         foresight = populations.foresight()
         found = [populations.log_estimate(size, foresight) for _ in range(POPULATIONS)]
         reports = list(populations.scouts())

@@ -115,9 +115,8 @@ class Process(Value):
             raise ValueError("moves must hold at least one Move")
         families: Families = initial._families
         for move in listed:
-            families = merge_families(
-                families, check_type("each of moves", move, Move).operator._families
-            )
+            check_type("each of moves", move, Move)
+            families = merge_families(families, move.operator._families)
         if links.name not in families:
             raise ValueError(f"neither the initial state nor any move uses the links, {links}")
         merge_families(families, {links.name: links})
@@ -136,14 +135,9 @@ class Process(Value):
 
     def replace(self, *, beta: Scalar = None, energies: Energies = None) -> Self:
         """Return the same process with another `beta` or other `energies`."""
-        return type(self)(
-            self.initial,
-            self.moves,
-            links=self.links,
-            beta=self.beta if beta is None else beta,
-            energies=self.energies if energies is None else energies,
-            n=self.n,
-        )
+        given = {"beta": beta, "energies": energies}
+        changes = {name: value for name, value in given.items() if value is not None}
+        return type(self)(**self.__getstate__() | changes)
 
     def _new_rules(self) -> Rules:
         return Rules(self.initial, self.n, self.moves, self.links, self.beta, self.energies)
@@ -222,7 +216,7 @@ class Process(Value):
         total = 1 if growth else scalars.total(weights.values())
         grouped = defaultdict(list)
         for (energies, occupied), weight in weights.items():
-            grouped[energies, rules.links(mode for mode, _ in occupied)].append(weight)
+            grouped[energies, rules.links(occupied)].append(weight)
         law = [
             (rules.graph(links, energies), scalars.divide(scalars.total(shares), total))
             for (energies, links), shares in grouped.items()

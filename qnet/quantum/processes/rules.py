@@ -75,6 +75,7 @@ class Rules:
             for index, move in enumerate(moves)
             for outcome in range(len(move._outcomes))
         ]
+        self.sizes = [(each.move.old_nodes, each.move.new_nodes) for each in self.channels]
         self.node_family = _node_family(templates, initial, law)
         self.starts = [
             Start(self.occupied(state), self._energies(state), initial._amplitudes[state], chance)
@@ -126,16 +127,12 @@ class Rules:
     @functools.cached_property
     def stars(self) -> list[Star | None]:
         """The split of each channel into arms, if it has one."""
-        return [
-            split and Star(channel, split, self.channels)
-            for channel in self.channels
-            for local in [channel.local]
-            for split in [arms.split(local.operator, local.patterns, local.size)]
-        ]
+        splits = ((channel, arms.split(channel.local)) for channel in self.channels)
+        return [split and Star(channel, split, self.channels) for channel, split in splits]
 
-    def links(self, modes: Iterable[Numbers]) -> frozenset[Numbers]:
-        """Return the pairs of nodes that any of these modes links, in either direction."""
-        pairs = (mode for mode in modes if mode[0] in self.link_kinds)
+    def links(self, occupied: Occupied) -> frozenset[Numbers]:
+        """Return the pairs of nodes that any occupied mode links, in either direction."""
+        pairs = (mode for mode, _ in occupied if mode[0] in self.link_kinds)
         return frozenset([(i, j) if i < j else (j, i) for _, i, j in pairs])
 
     def graph(self, links: Iterable[Numbers], energies: Sequence[Scalar] | Floats) -> Graph:
@@ -159,14 +156,13 @@ class Rules:
 
     def draw_starts(self, size: int, generator: np.random.Generator) -> list[int]:
         """Measure the initial state so many times, and return the indices in `starts`."""
-        return list(
-            map(int, draw(cumulative(each.chance for each in self.starts), size, generator))
-        )
+        return list(draw(cumulative(each.chance for each in self.starts), size, generator).tolist())
 
-    def after(self, occupied: Occupied, channel: Channel, nodes: Numbers) -> Occupied:
-        """Return the occupations after a step on these old and new nodes."""
-        counts, entries = dict(occupied), nodes + self.kinds.tail
-        for mode_of, by in channel.changes:
-            mode = self.kinds.least(mode_of(entries))
-            counts[mode] = counts.get(mode, 0) + by
+    def after(self, occupied: Occupied, steps: Iterable[tuple[Channel, Numbers]]) -> Occupied:
+        """Return the occupations after these steps, each on its old and new nodes."""
+        counts, kinds = dict(occupied), self.kinds
+        for channel, nodes in steps:
+            for mode_of, by in channel.changes:
+                mode = kinds.least(mode_of(nodes + kinds.tail))
+                counts[mode] = counts.get(mode, 0) + by
         return frozenset([item for item in counts.items() if item[1]])

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from qnet._core.checks import check_count
 from qnet._core.memory import no_collection
-from qnet._core.progress import chunks
+from qnet._core.progress import each
 from qnet._core.types import Floats
 from qnet._core.value import Value, frozen
 from qnet.fock.states import FockState
@@ -21,7 +20,7 @@ from qnet.quantum.processes._sampler.summing import UnsummableError
 from qnet.quantum.processes._sampler.walk import Purpose, Walk
 from qnet.quantum.processes.amplitudes import logarithm
 from qnet.quantum.processes.configuration import Configuration, Numbers
-from qnet.quantum.processes.rules import Rules
+from qnet.quantum.processes.rules import Occupied, Rules
 
 if TYPE_CHECKING:
     from qnet.quantum.processes.process import Process
@@ -78,13 +77,11 @@ class ProcessRun(Value):
     def _replay(self, description: str) -> Iterator[tuple[int, Numbers, Numbers]]:
         """Yield the channel, old nodes and new nodes of each step."""
         rules, nodes = self.process._rules, iter(self._nodes.tolist())
-        sizes = [(channel.move.old_nodes, channel.move.new_nodes) for channel in rules.channels]
         n = rules.n
-        for start, stop in chunks(description, self.steps, CHUNK, "steps"):
-            for number in self._channels[start:stop].tolist():
-                old, new = sizes[number]
-                yield number, tuple(islice(nodes, old)), tuple(range(n, n + new))
-                n += new
+        for number in each(description, self._channels.tolist(), CHUNK):
+            old, new = rules.sizes[number]
+            yield number, tuple(islice(nodes, old)), tuple(range(n, n + new))
+            n += new
 
     @functools.cached_property
     def moves(self) -> tuple[Step, ...]:
@@ -101,14 +98,10 @@ class ProcessRun(Value):
         return frozen(counts.astype(np.int64))
 
     @no_collection()
-    def _occupied(self) -> dict[Numbers, int]:
+    def _occupied(self) -> Occupied:
         rules = self.process._rules
-        counts = Counter(dict(rules.starts[self._start].occupied))
-        for number, old, new in self._replay("replaying"):
-            entries = old + new + rules.kinds.tail
-            for mode_of, by in rules.channels[number].changes:
-                counts[rules.kinds.least(mode_of(entries))] += by
-        return +counts
+        steps = ((rules.channels[k], old + new) for k, old, new in self._replay("replaying"))
+        return rules.after(rules.starts[self._start].occupied, steps)
 
     @functools.cached_property
     def graph(self) -> Graph:
@@ -122,18 +115,16 @@ class ProcessRun(Value):
         """The basis state at the end, with the amplitude 1, as a measurement fixes no phase."""
         law = self.process.energies
         levels = list(map(functools.cache(law.exact), self.energies.tolist())) if law else []
-        return self.process._rules.state(self._occupied().items(), levels)
+        return self.process._rules.state(self._occupied(), levels)
 
     def until(self, steps: int) -> "ProcessRun":
         """Return the run as it was after this many steps."""
         steps = check_count("steps", steps, maximum=self.steps)
         rules, kept = self.process._rules, self._channels[:steps]
-        sizes = [(channel.move.old_nodes, channel.move.new_nodes) for channel in rules.channels]
-        old, new = np.array(sizes, np.int64).reshape(-1, 2)[kept].sum(axis=0)
+        old, new = np.array(rules.sizes, np.int64).reshape(-1, 2)[kept].sum(axis=0)
         fields = {"_channels": kept, "_nodes": self._nodes[:old], "ended": False}
-        return self._trusted(
-            **self.__getstate__() | fields | {"energies": self.energies[: rules.n + new]}
-        )
+        energies = self.energies[: rules.n + new]
+        return self._trusted(**self.__getstate__() | fields | {"energies": energies})
 
     @functools.cached_property
     @no_collection()

@@ -206,6 +206,14 @@ def test_a_move_with_the_rate_zero_is_never_made():
     assert run.graph.degrees[3:5].tolist() == [0, 0]
 
 
+def test_an_amplitude_may_be_a_sum_of_exact_phases():
+    phase = sympy.exp(sympy.I)
+    move = qnet.Move(lambda i, j: phase * b(i, j).dag() * (1 + phase * N(b(i, j))) * N(c(i, j)))
+    run = qnet.Process([(0, 1)], move, links=c).run(3, rng=1)
+    expected = math.prod((1 + nu) * abs(1 + np.exp(1j) * nu) ** 2 for nu in range(3))
+    assert run.log_weight() == pytest.approx(math.log(expected))
+
+
 def test_weights_may_be_beyond_the_range_of_floats():
     doubling = qnet.Oscillator("d", ladder=lambda nu: 2**nu, symmetric=True)
     moves = [qnet.Move(oracle.glue_with(doubling), 1), qnet.Move(lambda i, j: 1e-200 * c(i, j))]

@@ -1,6 +1,7 @@
 """A centre's arms, and drawing each by itself where they are too many to scan."""
 
 import math
+from collections import defaultdict
 
 from qnet._core.types import Floats
 from qnet.quantum.processes._sampler.keepers import Uniform
@@ -53,25 +54,22 @@ class Hub:
         self.tables = [Table() for _ in star.shapes]
         self.logs: list[dict[Numbers, float]] = [{} for _ in star.shapes]
         # By coupling and shape: the share of each label that has been here.
-        self.shares: list[list[dict[int, float]]] = [
-            [{} for _ in star.shapes] for _ in star.couplings
-        ]
+        self.shares: dict[tuple[int, int], dict[int, float]] = defaultdict(dict)
         self.ceilings = [-math.inf if each else 0.0 for each in star.couplings]
         self.ceiling = star.ceiling
 
     def _share(self, index: int, shape: int, label: int) -> float:
-        star, shares = self.star, self.shares[index]
+        star, shares = self.star, self.shares[index, shape]
         if (coupling := star.couplings[index]) is None:
             return 0.0
-        if label not in shares[shape]:
+        if label not in shares:
             row = [x + math.log(y) for x, y in coupling.row(self.label, shape, label).tolist()]
             alike = len(star.shapes) == 1 and math.isfinite(row[label])
-            share = shares[shape][label] = row[label] / 2 if alike else 0.0
-            rests = [
-                row[other] - share - x for other, x in shares[star.shape_of[1 - shape]].items()
-            ]
+            share = shares[label] = row[label] / 2 if alike else 0.0
+            others = self.shares[index, star.shape_of[1 - shape]]
+            rests = [row[other] - share - x for other, x in others.items()]
             self.ceilings[index] = max([self.ceilings[index], *rests])
-        return shares[shape][label]
+        return shares[label]
 
     def set(self, arm: Arm) -> None:
         """Add an arm, change it, or remove it if its weight is 0."""

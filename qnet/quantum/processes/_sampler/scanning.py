@@ -138,9 +138,8 @@ class Scanning(ArmKeeper):
     def _new_centre(self, middle: Numbers) -> Centre:
         star, energies = self.star, tuple([self.energies[node] for node in middle])
         label = star.energies.label(CENTRE, energies) if star.energies else 0
-        centre = Centre(
-            middle, self.log_factor(None, middle)[0], label, len(star.shapes), self.most
-        )
+        log, _ = self.log_factor(None, middle)
+        centre = Centre(middle, log, label, len(star.shapes), self.most)
         centre.rows = [rows.empty_row(rows.ARM_COLUMNS) for _ in star.shapes if self.compiled]
         return centre
 
@@ -210,17 +209,11 @@ class Scanning(ArmKeeper):
                 first = star.occupations.row(0, shape, arm.labels[0])
             if star.energies:
                 second = star.energies.row(centre.label, shape, arm.labels[1])
-            end = arm.end[0]
+            end, chance = arm.end[0], uniform() if uniform else 0.0
+            partners = centre.rows[star.shape_of[1 - shape]]
+            ties = self.ties[shape].get(end, _NO_TIES)
             total, term, partner = rows.scan(
-                centre.rows[star.shape_of[1 - shape]],
-                self.ties[shape].get(end, _NO_TIES),
-                self.marks,
-                end,
-                arm.stamp,
-                star.untied,
-                first,
-                second,
-                uniform() if uniform else 0.0,
+                partners, ties, self.marks, end, arm.stamp, star.untied, first, second, chance
             )
             if total == -inf:
                 return total, 0, (), None
@@ -243,9 +236,8 @@ class Scanning(ArmKeeper):
             choices[place] = [arm.end]
             for ends in product(*choices):
                 if len(set(nodes := sum(ends, centre.nodes))) == len(nodes):
-                    table.set(
-                        nodes, *weigh(self.configuration, self.energies, star.assemble(nodes))
-                    )
+                    weight = weigh(self.configuration, self.energies, star.assemble(nodes))
+                    table.set(nodes, *weight)
         return table
 
     def propose(self, entry: Arm | Centre, uniform: Uniform) -> Numbers | None:

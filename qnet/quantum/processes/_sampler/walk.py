@@ -80,13 +80,7 @@ class Walk:
             self.keepers[-1].update([mode for mode, _ in occupied], range(n))
 
     @classmethod
-    def begin(
-        cls,
-        rules: Rules,
-        start: int,
-        births: Iterator[float],
-        purpose: Purpose,
-    ) -> "Walk":
+    def begin(cls, rules: Rules, start: int, births: Iterator[float], purpose: Purpose) -> "Walk":
         """Return a walk from one of the rules' starts, whose nodes draw the energies they lack."""
         occupied, given, *_ = rules.starts[start]
         energies = [*map(float, given), *islice(births, rules.n - rules.given)]

@@ -97,9 +97,7 @@ class Energies(Coupling):
         if self.formula is not None:  # Enough bins that βε varies by about 1 in each.
             with np.errstate(all="ignore"):
                 least, most = span(self.formula, dict.fromkeys(self.symbols, (low, high)))
-            self.bins = np.nan_to_num(
-                np.clip(3 * self.beta * (most - least), *_BINS), nan=self.bins
-            )
+            self.bins = np.fmin(np.maximum(3 * self.beta * (most - least), _BINS[0]), _BINS[1])
 
     def _bin(self, energy: float) -> Interval:
         if self.by_level:

@@ -2,11 +2,11 @@
 
 import functools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from qnet._core import scalars
 from qnet._core.types import Floats, Scalar
 from qnet.fock._algebra.factors import Factor, element
 from qnet.fock._algebra.keys import ModeKey
@@ -45,15 +45,10 @@ class Profile:
         import sympy
 
         def formula(terms: Terms) -> Scalar:
-            return sympy.Add(
-                *(
-                    scalars.to_sympy(value)
-                    * sympy.Mul(*(self.symbols.setdefault(f, sympy.Dummy()) for f in monomial))
-                    for monomial, value in terms
-                )
-            )
+            products = (sympy.Mul(value, *(self.symbols[f] for f in each)) for each, value in terms)
+            return sympy.Add(*products)
 
-        self.symbols: dict[Factor, Scalar] = {}
+        self.symbols: dict[Factor, Scalar] = defaultdict(sympy.Dummy)
         self.formula = sum(
             formula(terms.items())
             * math.prod(f.expression.xreplace({f.variable: formula(f.argument)}) for f in attached)
@@ -68,8 +63,7 @@ class Profile:
         }
         with np.errstate(all="ignore"):
             most = size_of(span(self.formula, intervals))[1]
-        logs: Floats = 2 * np.log(np.maximum(most, _TINY))
-        return logs
+        return np.asarray(2 * np.log(np.maximum(most, _TINY)))
 
 
 _profile_of = functools.lru_cache(2**4)(lambda matcher: Profile(matcher.operator))

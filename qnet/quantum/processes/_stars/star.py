@@ -133,15 +133,14 @@ class Star:
         self.ties.plan_searches()
         self.untied, self.ceiling = self.tie_log((0,) * len(tied)), self._most({})
         self.only_ties = tied == whole.watched
-        self.harmless = {(slot[0], count) for slot in whole.slots.values() for count in (0, 1)}
+        read = {slot[0] for slot in whole.slots.values()}
+        self.harmless = set(product(read, (0, 1)))
         for (key, slot), count in product(whole.slots.items(), (0, 1)):
             if key.family.levels != 2 or self._most({key: count}) > -math.inf:
                 self.harmless.discard((slot[0], count))
         self.remainder = Matcher(kinds, operator, everywhere, channel.local.patterns, [everywhere])
         changes = {(kinds.slots[k][0], int(by > 0)) for c in others for k, by in c.outcome.changes}
-        self.raising = {kind for kind, _ in changes - self.harmless} & {
-            slot[0] for slot in whole.slots.values()
-        }
+        self.raising = any(kind in read for kind, _ in changes - self.harmless)
         if self.raising:
             self.remainder.plan_searches(whole.watched)
 
