@@ -6,10 +6,10 @@ import os
 import pickle
 import queue
 import sys
+import threading
 import time
 import traceback
-import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,19 +17,13 @@ from typing import Any, NamedTuple
 
 import loky
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from qnet._core.progress import progress
 from qnet._core.user_code import is_users
 from qnet._core.workers import resolve_workers, single_worker
+from qnet.study._surroundings import module_state
 from qnet.study._surroundings.inputs import input_digest, recorded_inputs
-from qnet.study._surroundings.module_state import (
-    Packer,
-    Variable,
-    adopt,
-    adopted_generators,
-    disagreements,
-    variables_read,
-)
 from qnet.study._surroundings.recording import recorded_warnings
 from qnet.study.grid import Grid, Point
 from qnet.study.results import Outcome, as_quantities
@@ -39,17 +33,16 @@ from qnet.study.results import Outcome, as_quantities
 _BATCH_SECONDS = 0.2
 _BATCHES = 512
 _IDLE_SECONDS = 30
-_THREAD_VARIABLES = [
-    f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
-]
-_THREAD_VARIABLES += ["VECLIB_MAXIMUM_THREADS"]
+_THREADED = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "NUMEXPR_NUM", "VECLIB_MAXIMUM")
+_ONE_THREAD = {f"{prefix}_THREADS": "1" for prefix in _THREADED}
 _OUTSIDE_GENERATOR = (
     "measure drew from a generator made outside it, which would repeat its numbers at every point; "
     "take the argument rng and draw from that, as in law.rvs(random_state=rng)"
 )
 _CRASHED = "its process crashed or ran out of memory"
 
-Collect = Callable[[Point, Outcome], None]
+# Outcomes as they come back. An attempt at some points ends by returning those that were lost.
+Arrivals = Generator[tuple[Point, Outcome], None, Any]
 
 
 class Job(NamedTuple):
@@ -84,37 +77,32 @@ class Job(NamedTuple):
         return Outcome(values, list(told), seconds=time.perf_counter() - start, inputs=inputs)
 
 
-# Computes points of a job somewhere, and hands each outcome to `Collect` in this process.
-Run = Callable[[Job, Sequence[Point], Collect], None]
+Run = Callable[[Job, Sequence[Point]], Arrivals]
 
 
 class _Parcel:
-    """A job that is pickled once, by a pickler that can send lambdas, on any executor.
+    """A job that is pickled once, by a pickler that can send lambdas, if the executor pickles.
 
-    With `compared`, workers hold the variables of their modules against the caller's.
+    Workers that are not `ours` hold the variables of their modules against the caller's.
     """
 
-    def __init__(self, job: Job, *, compared: bool) -> None:
-        self.job: Job | None = job
-        self.compared = compared
-        self.variables: tuple[Variable, ...] = ()
+    def __init__(self, job: Job, *, ours: bool) -> None:
+        self.job, self.ours = job, ours
 
     @cached_property
-    def packed(self) -> bytes:
-        """The job with the list of its generators."""
+    def packed(self) -> tuple[bytes, module_state.Variables]:
+        """The job with the list of its generators, and the variables that it reads."""
         try:
-            packer = Packer(self.job)
+            packer = module_state.Packer(self.job)
         except Exception as error:
-            raise TypeError(
-                f"measure and grid cannot be sent to other processes ({error}); pass workers=1"
-            ) from None
-        self.variables = variables_read(packer.code)
-        return packer.packed
+            advice = f"measure and grid cannot be sent to other processes ({error}); pass workers=1"
+            raise TypeError(advice) from None
+        return packer.packed, module_state.variables_read(packer.code)
 
     def __getstate__(self) -> dict[str, Any]:
-        packed = self.packed
-        digests = tuple(each._replace(packed=b"") for each in self.variables if self.compared)
-        return {"job": None, "packed": packed, "variables": digests}
+        packed, variables = self.packed
+        digests = tuple(each._replace(packed=b"") for each in variables if not self.ours)
+        return {"job": None, "ours": self.ours, "packed": (packed, digests)}
 
 
 def _failure(error: BaseException) -> Outcome:
@@ -122,13 +110,13 @@ def _failure(error: BaseException) -> Outcome:
     return Outcome({}, error=summary, traceback="".join(traceback.format_exception(error)))
 
 
-def _compute_batch(parcel: _Parcel, batch: Sequence[Point], limit_threads: bool) -> list[Outcome]:
+def _compute_batch(parcel: _Parcel, batch: Sequence[Point]) -> list[Outcome]:
     """Return the outcomes of the first points of a batch, and of one at least."""
-    job, copied = (parcel.job, []) if parcel.job else pickle.loads(parcel.packed)
-    copied += adopted_generators
-    untouched, remarks = pickle.dumps(copied), disagreements(parcel.variables)
-    outcomes: list[Outcome] = []
-    with threadpool_limits(1) if limit_threads and not parcel.job else contextlib.nullcontext():
+    job, copied = (parcel.job, []) if parcel.job else pickle.loads(parcel.packed[0])
+    remarks = [] if parcel.job else module_state.disagreements(parcel.packed[1])
+    copied += module_state.adopted_generators
+    untouched, outcomes = pickle.dumps(copied), list[Outcome]()
+    with contextlib.nullcontext() if parcel.job or parcel.ours else threadpool_limits(1):
         deadline = time.monotonic() + _BATCH_SECONDS
         for point in batch:
             outcome = job.compute(point)
@@ -140,9 +128,7 @@ def _compute_batch(parcel: _Parcel, batch: Sequence[Point], limit_threads: bool)
     return outcomes
 
 
-def _attempt(
-    executor: Any, parcel: _Parcel, points: Sequence[Point], collect: Collect, *, ours: bool
-) -> dict[Point, Exception]:
+def _attempt(executor: Any, parcel: _Parcel, points: Sequence[Point]) -> Arrivals:
     """Run the points. Return those that the executor lost, in their order, with its errors."""
     finished: queue.SimpleQueue[Future[list[Outcome]]] = queue.SimpleQueue()
     pending: dict[Future[list[Outcome]], Sequence[Point]] = {}
@@ -152,7 +138,7 @@ def _attempt(
         for start in range(0, len(points), size):
             batch = points[start : start + size]
             try:
-                future = executor.submit(_compute_batch, parcel, batch, not ours)
+                future = executor.submit(_compute_batch, parcel, batch)
             except Exception as error:
                 lost.update(dict.fromkeys(batch, error))
             else:
@@ -167,12 +153,11 @@ def _attempt(
                 outcomes = future.result()
             except Exception as error:
                 lost.update(dict.fromkeys(batch, error))
-                continue
-            for point, outcome in zip(batch, outcomes, strict=False):
-                collect(point, outcome)
-            submit(batch[len(outcomes) :], len(outcomes))
+            else:
+                yield from zip(batch, outcomes, strict=False)
+                submit(batch[len(outcomes) :], len(outcomes))
     except BaseException:
-        if ours:
+        if parcel.ours:
             executor.shutdown(wait=True, kill_workers=True)
         else:
             for future in pending:
@@ -187,70 +172,62 @@ def doubling_groups(points: Sequence[Point]) -> list[Sequence[Point]]:
     return [points[stop // 2 : stop] for stop in stops]
 
 
-def _isolate_crashes(
-    attempt: Callable[[Sequence[Point]], dict[Point, Exception]],
-    points: Sequence[Point],
-    collect: Collect,
-) -> None:
+def _isolate_crashes(attempt: Callable[..., Arrivals], points: Sequence[Point]) -> Arrivals:
     """Run the points, and fail only one that is lost when it runs alone.
 
     A crash takes other points with it. Its cause is most likely among the first that were lost, so
     they are tried again in doubling groups, and so on within any group that crashes.
     """
-    lost = attempt(points)
+    lost = yield from attempt(points)
     if len(points) == 1 and lost:
         error = lost[points[0]]
         crashed = isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
-        collect(points[0], Outcome({}, error=_CRASHED) if crashed else _failure(error))
-        return
-    for suspects in doubling_groups(list(lost)):
-        _isolate_crashes(attempt, suspects, collect)
+        yield points[0], Outcome({}, error=_CRASHED) if crashed else _failure(error)
+    else:
+        for suspects in doubling_groups(list(lost)):
+            yield from _isolate_crashes(attempt, suspects)
 
 
-def _pool_token() -> str:
-    """Return a token that changes when workers kept from an earlier scan would be out of date."""
-    files = [
-        Path(file)
-        for name, module in list(sys.modules.items())
-        if name != "__main__" and is_users(name) and (file := getattr(module, "__file__", None))
-    ]
+def _caller_state() -> str:
+    """Return a text that changes when workers kept from an earlier scan would be out of date."""
+    own = map(sys.modules.get, filter(is_users, sorted(sys.modules.keys() - {"__main__"})))
+    files = [Path(file) for module in own if (file := getattr(module, "__file__", None))]
     edits = [(file, file.stat().st_mtime_ns) for file in files if file.exists()]
-    state = edits, Path.cwd(), sys.path, sorted(os.environ.items())
-    return uuid.uuid5(uuid.NAMESPACE_OID, ascii(state)).hex
+    return ascii([edits, Path.cwd(), sys.path, sorted(os.environ.items())])
 
 
-def _run_here(job: Job, points: Sequence[Point], collect: Collect) -> None:
-    for point in points:
-        collect(point, job.compute(point))
+def _start_worker(variables: module_state.Variables, _state: str) -> None:
+    """Prepare a worker of our own. loky keeps its workers while these arguments stay the same."""
+    tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a killed worker would leak.
+    module_state.adopt(variables)
 
 
-def _run_in_own_pool(workers: int, job: Job, points: Sequence[Point], collect: Collect) -> None:
-    parcel = _Parcel(job, compared=False)
-    parcel.packed  # noqa: B018 (A measure that cannot be sent fails here, once.)
-    environment = dict.fromkeys(_THREAD_VARIABLES, "1") | {"QNET_SCAN_POOL": _pool_token()}
-    options = {"env": environment, "initializer": adopt, "initargs": (parcel.variables,)}
-
-    def attempt(points: Sequence[Point]) -> dict[Point, Exception]:
-        pool = loky.get_reusable_executor(workers, timeout=_IDLE_SECONDS, **options)
-        return _attempt(pool, parcel, points, collect, ours=True)
-
-    _isolate_crashes(attempt, points, collect)
+def _run_here(job: Job, points: Sequence[Point]) -> Arrivals:
+    return ((point, job.compute(point)) for point in points)
 
 
-def _run_on(executor: Any, job: Job, points: Sequence[Point], collect: Collect) -> None:
+def _run_in_own_pool(workers: int, job: Job, points: Sequence[Point]) -> Arrivals:
+    parcel = _Parcel(job, ours=True)
+    _, variables = parcel.packed  # A measure that cannot be sent fails here, once.
+    start = {"initializer": _start_worker, "initargs": (variables, _caller_state())}
+    pool = partial(loky.get_reusable_executor, workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD)
+    return _isolate_crashes(lambda some: _attempt(pool(**start), parcel, some), points)
+
+
+def _run_on(executor: Any, job: Job, points: Sequence[Point]) -> Arrivals:
     """Run on the user's executor. A process pool dies of a crash, so its twin takes over."""
-    parcel = _Parcel(job, compared=True)
+    parcel = _Parcel(job, ours=False)
     with contextlib.ExitStack() as twins:
 
-        def attempt(points: Sequence[Point]) -> dict[Point, Exception]:
+        def attempt(points: Sequence[Point]) -> Arrivals:
             nonlocal executor
             if twin := _twin_if_broken(executor):
                 twins.close()
                 executor = twin
                 twins.callback(executor.shutdown, wait=False)
-            return _attempt(executor, parcel, points, collect, ours=False)
+            return _attempt(executor, parcel, points)
 
-        _isolate_crashes(attempt, points, collect)
+        yield from _isolate_crashes(attempt, points)
 
 
 def _twin_if_broken(pool: Any) -> Any:
@@ -266,22 +243,21 @@ def _twin_if_broken(pool: Any) -> Any:
 
 
 def outcomes_of(
-    job: Job, points: Sequence[Point], run: Run, keep: Collect | None = None
+    job: Job, points: Sequence[Point], run: Run, keep: Callable[..., None] | None = None
 ) -> dict[Point, Outcome]:
     """Compute points, with a progress bar, and hand each one that works to `keep` at once."""
-    outcomes = {}
-    with progress("scan", len(points), "point") as bar:
-
-        def collect(point: Point, outcome: Outcome) -> None:
+    if not points:
+        return {}
+    outcomes, arrivals = {}, run(job, points)
+    # Closing stops the workers, also if Ctrl-C comes between two arrivals.
+    with progress("scan", len(points), "point") as bar, contextlib.closing(arrivals):
+        for point, outcome in arrivals:
             outcomes[point] = outcome
             if outcome.error is not None:
                 bar.set_postfix_str(f"failed at {job.grid.describe(point)}", refresh=False)
             elif keep:
                 keep(point, outcome)
             bar.update()
-
-        if points:
-            run(job, points, collect)
     return outcomes
 
 
@@ -295,7 +271,6 @@ def runner(executor: Any, workers: int | None, size: int) -> Run:
     if hasattr(executor, "get_executor"):  # A Dask client.
         return partial(_run_on, executor.get_executor(pure=False))
     if isinstance(executor, type) or not hasattr(executor, "submit"):
-        raise TypeError(
-            f"executor must be a concurrent.futures executor or a Dask client, not {executor!r:.60}"
-        )
+        wanted = "a concurrent.futures executor or a Dask client"
+        raise TypeError(f"executor must be {wanted}, not {executor!r:.60}")
     return partial(_run_on, executor)

@@ -125,15 +125,13 @@ def test_a_crash_on_dask_fails_alone(client):
 
 @pytest.mark.parametrize("crashes", [{0}, {99}, {3, 4, 50}, set(range(0, 100, 7))])
 def test_only_the_points_that_crash_alone_fail(crashes):
-    outcomes = {}
-
     def attempt(points):
         if crashes.isdisjoint(points):
-            outcomes.update(dict.fromkeys(points))
+            yield from dict.fromkeys(points).items()
             return {}
         return dict.fromkeys(points, BrokenExecutor())
 
-    executors._isolate_crashes(attempt, range(100), outcomes.__setitem__)
+    outcomes = dict(executors._isolate_crashes(attempt, range(100)))
     assert len(outcomes) == 100
     assert {point for point, outcome in outcomes.items() if outcome} == crashes
 
@@ -215,3 +213,23 @@ def test_a_script_that_is_stopped_half_way_resumes_to_the_same_result(tmp_path, 
     assert sorted(mark.name[-1] for mark in tmp_path.glob("ran?"))[1:] == list("56789")
     whole = qnet.scan(lambda n, rng: rng.random(), {"n": range(10)}, rng=int(seed), workers=1)
     assert list(map(float, values)) == whole["value"].values.ravel().tolist()
+
+
+@pytest.mark.long
+def test_workers_that_are_killed_after_showing_progress_leak_nothing():
+    script = """if True:
+        import os, signal, time, qnet
+        from qnet._core.progress import progress
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def measure(n):
+            with progress("work", 1):
+                if n:
+                    os.kill(os.getppid(), signal.SIGINT)
+                time.sleep(60)
+        try:
+            qnet.scan(measure, {"n": [0, 1]}, workers=2)
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.stdout, ended.stderr) == ("stopped\n", "")

@@ -56,6 +56,9 @@ class Variable(NamedTuple):
         return digest_of(getattr(_at(self.address[:-1]), self.address[-1], None)) != self.digest
 
 
+Variables = tuple[Variable, ...]
+
+
 def _at(address: tuple[str, ...]) -> Any:
     return functools.reduce(getattr, address[1:], importlib.import_module(address[0]))
 
@@ -77,7 +80,7 @@ def _is_setting(read: Read) -> bool:
     return isinstance(value, FunctionType) or getattr(value, "__name__", None) != address[-1]
 
 
-def variables_read(packed_code: list[Any]) -> tuple[Variable, ...]:
+def variables_read(packed_code: list[Any]) -> Variables:
     """Return the variables of imported modules that packed code, and all that it calls, reads."""
     start, found = list[Read](), dict[tuple[str, ...], Variable]()
     for code in packed_code:
@@ -96,7 +99,7 @@ def variables_read(packed_code: list[Any]) -> tuple[Variable, ...]:
     return tuple(sorted(found.values()))
 
 
-def adopt(variables: tuple[Variable, ...]) -> None:
+def adopt(variables: Variables) -> None:
     """Give this process the caller's values, where its own differ."""
     for variable in variables:
         # Points that need a module or class that is missing here fail, and say so.
@@ -108,7 +111,7 @@ def adopt(variables: tuple[Variable, ...]) -> None:
 
 
 @functools.lru_cache(maxsize=1)
-def disagreements(variables: tuple[Variable, ...]) -> list[str]:
+def disagreements(variables: Variables) -> list[str]:
     """Return a warning for each variable that has another value here than in the caller."""
     return [
         f"{'.'.join(each.address)} has another value in the worker than in the caller, and the "
