@@ -56,6 +56,10 @@ class Outcome(NamedTuple):
     inputs: Mapping[str, str] = {}
 
 
+_Found = dict[Point, Quantity]  # One named value, at each point that returned it.
+_Axes = dict[str, NDArray[Any]]
+
+
 def _array(name: str, value: Any) -> NDArray[Any]:
     array = np.ma.filled(value.astype(float), np.nan) if np.ma.isMA(value) else np.array(value)
     if array.dtype.kind == "O":
@@ -90,9 +94,8 @@ def as_quantities(result: Any, parameters: Collection[str]) -> dict[str, Quantit
         value = _with_index(name, value)
         array = _array(name, value)
         dims = tuple(getattr(value, "dims", [f"{name}_{axis}" for axis in range(array.ndim)]))
-        coords = {
-            dim: _array(dim, value[dim]) for dim in dims if dim in getattr(value, "coords", ())
-        }
+        labelled = getattr(value, "coords", ())
+        coords = {dim: _array(dim, value[dim]) for dim in dims if dim in labelled}
         for taken in {name, *dims} & {*parameters, REPLICA, FAILED}:
             raise ValueError(f"measure returned {taken!r}, a name that the scan itself uses")
         for dim, labels in coords.items():
@@ -102,24 +105,16 @@ def as_quantities(result: Any, parameters: Collection[str]) -> dict[str, Quantit
     return quantities
 
 
-def _inner_axes(quantities: Iterable[Quantity]) -> dict[str, NDArray[Any]]:
+def _inner_axes(quantities: Iterable[Quantity]) -> _Axes:
     """Return for each axis of the values its labels: their union, if the points differ."""
-    found: dict[str, dict[bytes, NDArray[Any]]] = {}
-    for quantity in quantities:
-        for dim, labels in quantity.labels():
-            found.setdefault(dim, {})[labels.tobytes()] = labels
-    return {
-        dim: np.unique(np.concatenate([first, *others])) if others else first
-        for dim, (first, *others) in zip(found, map(dict.values, found.values()), strict=True)
-    }
+    found: dict[str, dict[Any, NDArray[Any]]] = defaultdict(dict)
+    for dim, labels in itertools.chain.from_iterable(map(Quantity.labels, quantities)):
+        found[dim][labels.dtype, labels.tobytes()] = labels
+    distinct = ((dim, list(each.values())) for dim, each in found.items())
+    return {dim: np.unique(np.concatenate(seen)) if seen[1:] else seen[0] for dim, seen in distinct}
 
 
-def _variable(
-    name: str,
-    found: Mapping[Point, Quantity],
-    shape: tuple[int, ...],
-    inner: Mapping[str, NDArray[Any]],
-) -> NDArray[Any]:
+def _variable(name: str, found: _Found, shape: tuple[int, ...], inner: _Axes) -> NDArray[Any]:
     """Return one value over all points, with NaN, or "" for text, wherever it is missing."""
     dims = next(iter(found.values())).dims
     shape = (*shape, *(len(inner[dim]) for dim in dims))
@@ -140,7 +135,7 @@ def _variable(
     return array
 
 
-def _misfits(name: str, found: Mapping[Point, Quantity]) -> dict[Point, str]:
+def _misfits(name: str, found: _Found) -> dict[Point, str]:
     """Return an error for each point where a value has other axes or another kind than at most."""
     forms = [(each.is_text, each.dims) for each in found.values()]
     [((text, dims), _)] = Counter(forms).most_common(1)
@@ -149,8 +144,8 @@ def _misfits(name: str, found: Mapping[Point, Quantity]) -> dict[Point, str]:
     return {point: error for point, form in zip(found, forms, strict=True) if form != (text, dims)}
 
 
-def _by_name(outcomes: Mapping[Point, Outcome]) -> dict[str, dict[Point, Quantity]]:
-    found: dict[str, dict[Point, Quantity]] = defaultdict(dict)
+def _by_name(outcomes: Mapping[Point, Outcome]) -> dict[str, _Found]:
+    found: dict[str, _Found] = defaultdict(dict)
     for point in sorted(outcomes):
         for name, quantity in outcomes[point].values.items():
             found[name][point] = quantity
@@ -175,12 +170,10 @@ def assemble(
         name: ([*outer, *next(iter(found.values())).dims], _variable(name, found, shape, inner))
         for name, found in by_name.items()
     }
-    failed = np.zeros(shape, bool)
-    for point, outcome in outcomes.items():
-        if outcome.error is not None:
-            failed[*point.indices, point.replica] = True
-    if failed.any():
-        variables[FAILED] = list(outer), failed
+    if failed := [(*p.indices, p.replica) for p in outcomes if outcomes[p].error is not None]:
+        marks = np.zeros(shape, bool)
+        marks[*np.transpose(failed)] = True
+        variables[FAILED] = list(outer), marks
     return xarray.Dataset(variables, outer | inner)
 
 

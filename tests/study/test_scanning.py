@@ -88,6 +88,13 @@ def test_a_series_is_aligned_by_its_index():
     np.testing.assert_array_equal(data["p"].squeeze(), [[2, np.nan, 1], [1, 1, 3]])
 
 
+def test_labels_that_spell_the_same_letters_are_told_apart():
+    counts = {1: pd.Series({"ab": 5}), 2: pd.Series({"a": 1, "b": 2})}
+    data = serial(lambda n: {"p": counts[n]}, {"n": [1, 2]})
+    assert data["p_0"].values.tolist() == ["a", "ab", "b"]
+    np.testing.assert_array_equal(data["p"].squeeze(), [[np.nan, 5, np.nan], [1, np.nan, 2]])
+
+
 def test_named_values_and_none_reach_the_measure():
     grid = {"law": {"low": stats.poisson(1), "high": stats.poisson(5)}, "gamma": [None, 2.5]}
     data = serial(lambda law, gamma: law.mean() + (gamma or 0), grid)["value"]
