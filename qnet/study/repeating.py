@@ -61,9 +61,8 @@ class Repeater(NamedTuple):
 
     def _refuse_any(self, names: list[str], point: Point, suspect: str) -> None:
         if names:
-            where = self.job.grid.describe(point)
-            reason = f"before {suspect} was changed: {names[0]!r} differs at {where}"
-            raise self.store.refusal(reason)
+            evidence = f"{names[0]!r} differs at {self.job.grid.describe(point)}"
+            raise self.store.refusal(f"before {suspect} was changed: {evidence}")
 
     def _disputes(
         self, points: Sequence[Point], tolerance: float
@@ -72,14 +71,12 @@ class Repeater(NamedTuple):
 
         What differs between two fresh runs, such as a timing, is left out.
         """
-        first, unequal = self.fresh(points), {}
+        first, unequal, disputed = self.fresh(points), {}, {}
         for point, (values, _, error, *_) in first.items():
             if error is not None:
-                where = self.job.grid.describe(point)
-                reason = f"when measure worked at {where}, where it fails with {error}"
-                raise self.store.refusal(reason)
+                failure = f"{self.job.grid.describe(point)}, where it fails with {error}"
+                raise self.store.refusal(f"when measure worked at {failure}")
             unequal[point] = _differences(self.store.found[point].outcome.values, values, tolerance)
-        disputed = {}
         for point, second in self.fresh([point for point in points if unequal[point]]).items():
             varying = {} if second.error else _differences(first[point].values, second.values, 0)
             masks = unequal[point].items()
@@ -88,22 +85,19 @@ class Repeater(NamedTuple):
 
 
 def _differences(left: Values, right: Values, tolerance: float) -> dict[str, Any]:
-    masks = {
-        name: _unequal(left.get(name), right.get(name), tolerance) for name in {**left, **right}
-    }
-    return {name: mask for name, mask in masks.items() if mask.any()}
+    masks = ((n, _unequal(left.get(n), right.get(n), tolerance)) for n in {**left, **right})
+    return {name: mask for name, mask in masks if mask.any()}
+
+
+def _form(value: Quantity) -> Any:
+    coords = {dim: labels.tolist() for dim, labels in value.coords.items()}
+    return value.dims, value.array.shape, value.is_text, coords
 
 
 def _unequal(left: Quantity | None, right: Quantity | None, tolerance: float) -> Any:
     """Return where two values differ, element by element if they have one form."""
-    if left is None or right is None:
+    if left is None or right is None or _form(left) != _form(right):
         return np.bool_(left is not right)
-    forms = [
-        (q.dims, q.array.shape, q.is_text, {dim: c.tolist() for dim, c in q.coords.items()})
-        for q in (left, right)
-    ]
-    if forms[0] != forms[1]:
-        return np.True_
     if {left.array.dtype.kind, right.array.dtype.kind}.isdisjoint("fc"):
         return left.array != right.array
     return ~np.isclose(left.array, right.array, rtol=tolerance, atol=0, equal_nan=True)

@@ -13,7 +13,7 @@ from qnet._core.types import PathLike, RandomSource
 from qnet.study.executors import Job, outcomes_of, runner
 from qnet.study.grid import Grid, Point
 from qnet.study.results import Outcome, assemble, listing, warn_of
-from qnet.study.resuming import resumed
+from qnet.study.resuming import resume
 from qnet.study.store import provenance
 
 if TYPE_CHECKING:
@@ -98,22 +98,15 @@ def scan(
     points, takes_rng = plan.points(replicas), _takes_rng(measure, plan)
     run = runner(executor, workers, len(points))
     generator, seed = seeded_generator(rng)
-    job = Job(measure, plan, int(generator.integers(2**63)) if seed is None else seed, takes_rng)
-    version = None if version is None else str(version)
-
+    seed = int(generator.integers(2**63)) if seed is None else seed
+    job, version = Job(measure, plan, seed, takes_rng), None if version is None else str(version)
     with threadpool_limits(1):
         if store is None:
             outcomes, remarks = outcomes_of(job, points, run), list[str]()
         else:
-            opened = resumed(store, job, run, seed_given=rng is not None, version=version)
-            with opened as (kept, job, remarks):
-                outcomes = {at: kept.found[at].outcome for at in points if at in kept.found}
-                outcomes |= outcomes_of(
-                    job, [p for p in points if p not in outcomes], run, kept.add
-                )
-
+            outcomes, seed, remarks = resume(store, job, points, run, rng is not None, version)
     data = assemble(plan.labels(), replicas, outcomes).squeeze(plan.fixed)
-    data.attrs = provenance(job.seed, version)
+    data.attrs = provenance(seed, version)
     _report(data, plan, {point: outcomes[point] for point in points}, remarks)
     return data
 

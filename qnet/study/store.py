@@ -57,11 +57,8 @@ def provenance(seed: int, version: str | None) -> dict[str, Any]:
 
 
 def _encode(array: NDArray[Any]) -> list[Any]:
-    return [
-        array.dtype.str,
-        array.shape,
-        binascii.b2a_base64(array.tobytes(), newline=False).decode(),
-    ]
+    contents = binascii.b2a_base64(array.tobytes(), newline=False).decode()
+    return [array.dtype.str, array.shape, contents]
 
 
 def _decode(dtype: str, shape: list[int], contents: str) -> NDArray[Any]:
@@ -125,9 +122,7 @@ def _read_points(folder: Path, manifest: dict[str, Any]) -> dict[str, SavedPoint
     files = os.scandir(folder / "points") if (folder / "points").is_dir() else ()
     finished = (file for file in files if file.name.endswith(".json") and file.name[0] != ".")
     with no_collection():
-        return {
-            file.name: saved for file in finished if (saved := _read_point(file.path, manifest))
-        }
+        return {f.name: saved for f in finished if (saved := _read_point(f.path, manifest))}
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

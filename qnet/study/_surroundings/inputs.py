@@ -91,9 +91,8 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                 _note_file(os.fsdecode(arguments[0]), written=bool(arguments[2] & _WRITING))
 
 
-@functools.cache
-def _listen() -> None:
-    sys.addaudithook(_on_audit)  # A hook cannot be removed, so it is added once, when needed.
+# A hook cannot be removed, so it is added once, when needed.
+_add_hook_once = functools.cache(sys.addaudithook)
 
 
 class _WatchedEnvironment(os._Environ):  # type: ignore[type-arg]
@@ -122,7 +121,7 @@ def recorded_inputs(record: dict[str, str]) -> Iterator[None]:
     """Put into `record` the digest of each input when it is first read, and mark each output."""
     global _home
     with _lock:
-        _listen()
+        _add_hook_once(_on_audit)
         _home = _home if _records else Path.cwd()
         _records[token := object()] = record
         os.environ.__class__ = _WatchedEnvironment

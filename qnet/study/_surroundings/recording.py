@@ -1,28 +1,27 @@
 """Recording the warnings of each point, also where points run side by side on threads."""
 
 import contextlib
-import threading
 import warnings
 from collections.abc import Iterator
+from threading import Lock, get_ident
 from typing import Any
 
 # Python's handler of warnings belongs to the process. So the first thread to record replaces it,
 # and the last one to finish puts it back.
-_lock = threading.Lock()
+_lock = Lock()
 _replacement = contextlib.ExitStack()
-_records: dict[int, list[dict[str, None]]] = {}  # By thread, with the innermost scan's last.
+_records: dict[object, tuple[int, dict[str, None]]] = {}  # Each with its thread, oldest first.
 
 
 def _replace_handler() -> None:
     show = warnings.showwarning
 
     def route(message: Warning | str, category: type[Warning], *place: Any, **options: Any) -> None:
-        with _lock:
-            running = [record for stack in _records.values() for record in stack]
-            # A thread that a point has started belongs to that point, if there is only one.
-            records = _records.get(threading.get_ident(), running if len(running) == 1 else [])
-        if records:
-            records[-1][f"{category.__name__}: {message}"] = None
+        running = list(_records.values())
+        # A thread that a point has started belongs to that point, if there is only one.
+        own = [told for thread, told in running if thread == get_ident() or len(running) == 1]
+        if own:  # The last is the innermost scan's.
+            own[-1][f"{category.__name__}: {message}"] = None
         else:
             show(message, category, *place, **options)
 
@@ -34,17 +33,15 @@ def _replace_handler() -> None:
 @contextlib.contextmanager
 def recorded_warnings() -> Iterator[dict[str, None]]:
     """Yield a dict whose keys become the distinct warnings that this thread gives."""
-    thread, told = threading.get_ident(), dict[str, None]()
+    told: dict[str, None] = {}
     with _lock:
         if not _records:
             _replace_handler()
-        _records.setdefault(thread, []).append(told)
+        _records[token := object()] = get_ident(), told
     try:
         yield told
     finally:
         with _lock:
-            _records[thread].pop()
-            if not _records[thread]:
-                del _records[thread]
+            del _records[token]
             if not _records:
                 _replacement.close()
