@@ -103,9 +103,8 @@ def _curvature_p_value(residuals: Floats, scale: Floats) -> float:
     left = residuals - np.polynomial.Polynomial.fit(scale, residuals, 2)(scale)
     spare = len(scale) - 3
     with np.errstate(divide="ignore"):
-        return float(
-            special.fdtrc(1, spare, spare * np.sum((residuals - left) ** 2) / (left @ left))
-        )
+        ratio = spare * np.sum((residuals - left) ** 2) / (left @ left)
+    return float(special.fdtrc(1, spare, ratio))
 
 
 def _power_law(samples: Floats, scale: Floats, confidence: float) -> tuple[Any, ...]:
@@ -128,9 +127,8 @@ def _power_law(samples: Floats, scale: Floats, confidence: float) -> tuple[Any, 
     counts = (~np.isnan(samples)).sum(axis=1)
     if counts.min() > 1 and (error > ROUNDING * mean).any():
         # Summing over sizes within a replica first allows for sizes that come from one history.
-        shares = (
-            np.nan_to_num(samples / mean[:, None] - 1) / np.sqrt(counts * (counts - 1))[:, None]
-        )
+        shares = np.nan_to_num(samples / mean[:, None] - 1)
+        shares /= np.sqrt(counts * (counts - 1))[:, None]
         estimates.append((np.linalg.norm(weights @ shares), counts.min() - 1))
         if spare:
             bends = shares - shares.mean(axis=0) - np.outer(scale - scale.mean(), weights @ shares)

@@ -11,19 +11,12 @@ import xarray
 from scipy import interpolate, ndimage, optimize, special
 
 from qnet._core.checks import check_real
-from qnet._core.progress import chunks
+from qnet._core.errors import FitWarning
+from qnet._core.progress import each
 from qnet._core.randomness import as_generator
 from qnet._core.types import Floats, RandomSource
 from qnet._core.value import Value
-from qnet.study.analysis import (
-    MISFIT,
-    ROUNDING,
-    FitWarning,
-    check_values,
-    log_scale,
-    mean_error,
-    student,
-)
+from qnet.study.analysis import MISFIT, ROUNDING, check_values, log_scale, mean_error, student
 
 _NU_RANGE = (0.1, 20.0)
 # A best ν within this factor of an end of its range has run off, and is no minimum.
@@ -90,14 +83,10 @@ class Collapse(Value):
         """The scaled points: x = (β − β_c) L^(1/ν), y = L^(η/ν) · mean, and y's "error"."""
         table, dims = self._table, (self.size, self.control)
         scale = np.exp(table["scale"])[:, None]
-        return xarray.Dataset(
-            {
-                "x": (dims, (table["control"] - self.critical) * scale ** (1 / self.nu)),
-                "y": (dims, table["mean"] * scale**self.eta_over_nu),
-                "error": (dims, table["error"] * scale**self.eta_over_nu),
-            },
-            {self.size: table["size"], self.control: table["control"]},
-        )
+        x = (table["control"] - self.critical) * scale ** (1 / self.nu)
+        y, error = (table[name] * scale**self.eta_over_nu for name in ("mean", "error"))
+        coords = {self.size: table["size"], self.control: table["control"]}
+        return xarray.Dataset({"x": (dims, x), "y": (dims, y), "error": (dims, error)}, coords)
 
     def __repr__(self) -> str:
         def shown(name: str) -> str:
@@ -130,37 +119,35 @@ class _Curves:
             for own in np.arange(len(scale))[:, None] == self.rows
         ]
 
-    def _pairs(self, nu: float, critical: float) -> tuple[Floats, Floats, Any]:
-        """Set each point against every size's curve at its x, in arrays over (size, point).
+    def _pairs(self, nu: float, critical: float) -> tuple[Floats, Floats, Floats, Any]:
+        """Set each point against every other size's curve that reaches its x.
 
-        Return ln of the ratio of their L, the curve's height and variance, and where it reaches.
+        Return for each such pair the gap in height, its weight, and ln of the ratio of their L;
+        and where over (size, point) the pairs are.
         """
         ratios = self.scale[self.rows] - self.scale[:, None]
         with np.errstate(over="ignore", invalid="ignore"):
             places = critical + (self.control - critical) * np.exp(ratios / nu)
         read = np.array([spline(at) for spline, at in zip(self.splines, places, strict=True)])
-        return ratios, read, np.isfinite(read[..., 0]) & (ratios != 0)
+        gaps, variances = read[..., 0] - self.height, read[..., 1] + self.variance
+        overlap = np.isfinite(gaps) & (ratios != 0)
+        return gaps[overlap], 1 / variances[overlap], ratios[overlap], overlap
 
     def p_value(self, fit: _Fit, fitted: int, noise_freedom: float) -> float:
         """Return the F test of the gaps between the curves against the curves' variances."""
-        ratios, read, overlap = self._pairs(fit.nu, fit.critical)
-        gaps = read[..., 0] - self.height - fit.eta_over_nu * ratios
-        squares = np.where(overlap, gaps**2 / (read[..., 1] + self.variance), 0)
+        gaps, weights, ratios, overlap = self._pairs(fit.nu, fit.critical)
         # A point that meets k other curves is one of k + 1 there, which differ in k ways.
-        met = overlap.sum(axis=0)
-        freedom = np.sum(met / (met + 1))
-        statistic = np.sum(squares / (met + 1))
-        freedom = max(1, freedom - fitted)
+        shares = 1 / (overlap.sum(axis=0) + 1)[overlap.nonzero()[1]]
+        statistic = shares @ (weights * (gaps - fit.eta_over_nu * ratios) ** 2)
+        freedom = max(1, shares.sum() - fitted)
         return float(special.fdtrc(freedom, noise_freedom, statistic / freedom))
 
     def compare(self, eta_over_nu: float | None, nu: float, critical: float) -> _Fit:
         """Return the scatter that these parameters leave. η/ν enters linearly, so is solved."""
-        ratios, read, overlap = self._pairs(nu, critical)
+        gaps, weights, ratios, overlap = self._pairs(nu, critical)
         # A collapse in which few points meet another curve shows nothing.
         if overlap.any(axis=0).sum() < max(3, len(self.rows) / 3):
             return _Fit(math.nan, nu, critical, math.inf)
-        gaps, ratios = (read[..., 0] - self.height)[overlap], ratios[overlap]
-        weights = 1 / (read[..., 1] + self.variance)[overlap]
         if eta_over_nu is None:
             eta_over_nu = float(weights @ (gaps * ratios) / (weights @ ratios**2))
         squares = weights @ (gaps - eta_over_nu * ratios) ** 2 / weights.sum()
@@ -189,10 +176,8 @@ class _Curves:
         simplex = np.vstack([origin, origin + np.diag(spacing / 2)])
         # Only the position ends the search.
         options = {"initial_simplex": simplex, "xatol": spacing.min() * _PRECISION, "fatol": 1}
-        search = optimize.minimize(
-            scatter, origin, (), "Nelder-Mead", bounds=bounds, options=options
-        )
-        return at(search.x)
+        end = optimize.minimize(scatter, origin, (), "Nelder-Mead", bounds=bounds, options=options)
+        return at(end.x)
 
 
 def collapse(
@@ -283,9 +268,7 @@ def collapse(
 
     if noisy and free:  # The bootstrap, over whole replicas and where their mean stays positive.
         draws = as_generator(rng).integers(replicas, size=(_RESAMPLES, replicas))
-        drawn = (
-            mean_error(samples[..., draws[i]])[0] for i, _ in chunks("collapse", _RESAMPLES, 1)
-        )
+        drawn = (mean_error(samples[..., draw])[0] for draw in each("collapse", draws, 1))
         spread = np.std([refit(np.where(m > 0, m, mean)) for m in drawn], axis=0, ddof=1)
         spread *= math.sqrt(replicas / (replicas - 1))
         widths.append(student(confidence, min(replicas, _RESAMPLES) - 1) * spread)
@@ -344,12 +327,7 @@ def _uncertainty(places: Floats, samples: Floats, noisy: bool) -> tuple[Floats, 
 
 def _roughness(x: Floats, y: Floats) -> Floats:
     """Return high divided differences, scaled so that each has the variance of white noise in y."""
-    weights = np.ones((len(x), 1))  # Row i has those of y[i], y[i + 1], …
-    for order in range(1, min(_ROUGHNESS_ORDER, len(x) - 1) + 1):
-        later, earlier = (
-            np.pad(weights[1:], [(0, 0), (1, 0)]),
-            np.pad(weights[:-1], [(0, 0), (0, 1)]),
-        )
-        weights = (later - earlier) / (x[order:] - x[:-order])[:, None]
-    windows = np.lib.stride_tricks.sliding_window_view(y, weights.shape[1])
-    return np.asarray((weights * windows).sum(axis=1) / np.linalg.norm(weights, axis=1))
+    width = min(_ROUGHNESS_ORDER + 1, len(x))
+    xs, ys = (np.lib.stride_tricks.sliding_window_view(values, width) for values in (x, y))
+    weights = 1 / np.prod(xs[:, :, None] - xs[:, None, :] + np.eye(width), axis=2)
+    return np.asarray((weights * ys).sum(axis=1) / np.linalg.norm(weights, axis=1))
