@@ -77,6 +77,11 @@ def _set_attributes(item: Any, attributes: dict[str, Any]) -> None:
         setattr(item, name, value)
 
 
+def _comes_with_class(name: str, value: Any) -> bool:
+    """Return whether an attribute is one that making the class anew will make too."""
+    return name == "_abc_impl" or isgetsetdescriptor(value) or ismemberdescriptor(value)
+
+
 class _Copier(Pickler):
     """Pickles the user's things by value, and lists the rest in `shared`."""
 
@@ -106,9 +111,8 @@ class _Copier(Pickler):
             module, name = item.__module__, item.__qualname__
             # A class that `exec` defined claims to be built in.
             stray = module == "builtins" and not hasattr(builtins, name)
-            if isinstance(item, type) and not item.__flags__ & _MADE_IN_PYTHON:
-                return module, name
-            if not (is_users(module) or "<locals>" in name or stray):
+            compiled = isinstance(item, type) and not item.__flags__ & _MADE_IN_PYTHON
+            if compiled or not (is_users(module) or "<locals>" in name or stray):
                 return module, name
             return None if type(item) in (FunctionType, type, abc.ABCMeta) else id(item)
         if type(item) in self.dispatch_table and not isinstance(item, io.IOBase):
@@ -129,13 +133,7 @@ class _Copier(Pickler):
             public = {name: value for name, value in vars(item).items() if name[:2] != "__"}
             return SimpleNamespace, (), public
         if isinstance(item, type):
-            attributes = {
-                name: value
-                for name, value in class_body(item).items()
-                if not (
-                    name == "_abc_impl" or isgetsetdescriptor(value) or ismemberdescriptor(value)
-                )
-            }
+            attributes = {n: v for n, v in class_body(item).items() if not _comes_with_class(n, v)}
             slots = {name: attributes[name] for name in attributes.keys() & {"__slots__"}}
             arguments = item.__name__, item.__bases__, slots
             return type(item), arguments, attributes, None, None, _set_attributes

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import cloudpickle
 import numpy as np
 
-from qnet._core.value import Value
+from qnet._core.value import Value, stored_names
 
 
 def _cached(function: Any, options: dict[str, Any]) -> Any:
@@ -28,9 +28,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             # Its caches would make a used law differ from a fresh one. And left to itself,
             # scipy.stats.Normal(mu=…, sigma=…) unpickles as the standard normal.
             fresh: Any = object.__new__(type(item))
-            for name, value in vars(item).items():
-                if not isinstance(getattr(type(item), name, None), functools.cached_property):
-                    vars(fresh)[name] = value
+            vars(fresh).update({name: vars(item)[name] for name in stored_names(item)})
             fresh.reset_cache()
             return object.__new__, (type(item),), vars(fresh)
         if isinstance(item, functools._lru_cache_wrapper):

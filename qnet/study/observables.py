@@ -1,24 +1,21 @@
 """The standard observables of both models, as functions that `scan` can run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 
+import qnet.ensemble as s1
 import qnet.graph as measures
+from qnet import growth
 from qnet._core.checks import check_choice, check_type
 from qnet._core.randomness import as_generator
 from qnet._core.types import RandomSource, Scalar
-from qnet.graph.core import Graph
-
-if TYPE_CHECKING:
-    from qnet.growth.models import GrowthModel
 
 T = TypeVar("T")
 Observables = Mapping[str, Callable[[T, np.random.Generator], float]]
 Method = Literal["sampling", "rewiring", "integration"]
 
-METHODS = ("sampling", "rewiring", "integration")
 # These cost more than the network itself, so they are measured only when they are named.
 _ON_REQUEST = {
     "modularity",
@@ -28,7 +25,7 @@ _ON_REQUEST = {
     "clustering_over_all_nodes",
 }
 
-_OF_GRAPH: Observables[Graph] = {
+_OF_GRAPH: Observables[measures.Graph] = {
     "clustering": lambda graph, _: measures.mean_clustering(graph),
     "mean_degree_found": lambda graph, _: graph.edges.size / graph.n,
     "largest_degree": lambda graph, _: graph.degrees.max(),
@@ -80,7 +77,7 @@ def _measure(table: Observables[T], item: T, generator: np.random.Generator) -> 
 
 
 def growth_observables(
-    model: "GrowthModel",
+    model: "growth.GrowthModel",
     *,
     n: int,
     beta: Scalar | None = None,
@@ -116,10 +113,8 @@ def growth_observables(
     >>> qnet.growth_observables(model, n=4, observables=["largest_degree"], rng=1)
     {'largest_degree': 3.0}
     """
-    from qnet.growth.models import GrowthModel
-
     table = dict(_OF_HISTORY)
-    if check_type("model", model, GrowthModel).dimension != 2:
+    if check_type("model", model, growth.GrowthModel).dimension != 2:
         del table["mean_square_curvature"]
     chosen, generator = _chosen(table, observables), as_generator(rng)
     network = model if beta is None else model.replace(beta=beta)
@@ -165,20 +160,16 @@ def ensemble_observables(
     >>> round(found["entropy_per_link"], 6)
     2.0
     """
-    from qnet.ensemble.model import S1Ensemble
-
-    check_choice("method", method, METHODS)
+    check_choice("method", method, get_args(Method))
     generator = as_generator(rng)
     shape: dict[str, Any] = {"gamma": gamma, "cutoff_exponent": cutoff_exponent}
-    ensemble = S1Ensemble(n=n, beta=beta, mean_degree=mean_degree, **shape)
+    ensemble = s1.S1Ensemble(n=n, beta=beta, mean_degree=mean_degree, **shape)
     if method == "integration":
         return _measure(_chosen(_OF_ENSEMBLE, observables), ensemble, generator)
     chosen = _chosen(_OF_GRAPH, observables)
     if method == "sampling":
         return _measure(chosen, ensemble.sample(rng=generator), generator)
-    from qnet.ensemble.rewiring.run import rewire
-
-    start = S1Ensemble(n=n, beta=0, mean_degree=mean_degree, **shape).sample(rng=generator)
-    run = rewire(start, beta, rng=generator)
+    start = s1.S1Ensemble(n=n, beta=0, mean_degree=mean_degree, **shape).sample(rng=generator)
+    run = s1.rewire(start, beta, rng=generator)
     record = {"sweeps": float(run.sweeps), "converged": float(run.converged)}
     return _measure(chosen, run.graph, generator) | record
