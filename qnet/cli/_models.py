@@ -1,13 +1,23 @@
-"""The options that choose a growth model, shared by the commands that grow networks."""
+"""The options that choose a growth model or an S¹ ensemble, which several commands share."""
 
 import re
 from fractions import Fraction
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 import qnet
 from qnet._core.checks import check_choice
+
+Beta = Annotated[float, typer.Option(help="The inverse temperature, from 0 to inf.")]
+MeanDegree = Annotated[float, typer.Option(help="The expected mean degree.")]
+Gamma = Annotated[
+    float | None, typer.Option(help="The exponent of the hidden degrees; by default all equal.")
+]
+CutoffExponent = Annotated[
+    float | None, typer.Option(help="α in the cutoff n^(α/2); by default the natural one.")
+]
+DEFAULT_MEAN_DEGREE = 10.0
 
 Energies = Annotated[
     str,
@@ -55,17 +65,19 @@ def parse_energies(text: str) -> Any:
         raise ValueError(f"--energies: {family.name} takes the parameters {shapes}") from None
 
 
-def growth_model(
-    name: str | None,
-    *,
-    beta: float,
-    energies: str = DEFAULT_ENERGIES,
-    link_energy: str = "linear",
-    m: float | None = None,
-    dimension: int = 2,
-    flavor: str | None = None,
-) -> "qnet.GrowthModel":
+class GrowthOptions(NamedTuple):
+    """The values of the options that choose a growth model."""
+
+    energies: str = DEFAULT_ENERGIES
+    link_energy: str = "linear"
+    m: float | None = None
+    dimension: int = 2
+    flavor: str | None = None
+
+
+def growth_model(name: str | None, beta: float, options: GrowthOptions) -> "qnet.GrowthModel":
     """Return the model that the options describe. `name` is fermi, bose or None."""
+    energies, link_energy, m, dimension, flavor = options
     if sum(choice is not None for choice in (name, m, flavor)) > 1:
         raise ValueError("give only one of a model's name, --m and --flavor")
     fermi = check_choice("the model", (name or "fermi").lower(), ["fermi", "bose"]) == "fermi"

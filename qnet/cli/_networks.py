@@ -51,12 +51,12 @@ def read_network(path: Path, **options: Any) -> "qnet.Graph":
     return graph
 
 
-def write_network(graph: "qnet.Graph", path: Path | None, metadata: dict[str, Any]) -> None:
-    """Write a graph, if there is a path. Only qnet's own format keeps the metadata."""
+def write_network(network: Any, path: Path | None, metadata: dict[str, Any] | None = None) -> None:
+    """Write a graph or history, if there is a path. Only qnet's format keeps more than a graph."""
     if path is not None and is_archive(path):
-        qnet.save(graph, path, metadata=metadata)
+        qnet.save(network, path, metadata=metadata)
     elif path is not None:
-        qnet.write_graph(graph, path)
+        qnet.write_graph(getattr(network, "graph", network), path)
 
 
 def clustering_if_any(graph: "qnet.Graph") -> float | None:

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -21,6 +22,9 @@ def count(text: str | int) -> int:
     if not number.is_integer():
         raise ValueError(text)
     return int(number)
+
+
+count_option = partial(typer.Option, parser=count, metavar="N")
 
 
 def complain(problem: object) -> None:

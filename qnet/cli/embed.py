@@ -9,10 +9,11 @@ import typer
 import qnet
 from qnet._core.randomness import seeded_generator
 from qnet.cli import _networks
-from qnet.cli._output import AsJson, Seed, Workers, count, print_json, report
-from qnet.cli._targets import check_outputs, check_targets, is_archive
+from qnet.cli._output import AsJson, Seed, Workers, count_option, print_json, report
+from qnet.cli._targets import check_targets, is_archive, save_picture
 
 _DEFAULT_PREDICTIONS = 100
+_CAPPED = "the top of the range; the network is colder"
 
 
 def embed(
@@ -28,9 +29,7 @@ def embed(
     check: Annotated[
         bool, typer.Option("--check", help="Compare the network with its map's graphs.")
     ] = False,
-    predict: Annotated[
-        int | None, typer.Option(parser=count, metavar="N", help="List the N likeliest new links.")
-    ] = None,
+    predict: Annotated[int | None, count_option(help="List the N likeliest new links.")] = None,
     save: Annotated[
         list[Path] | None,
         typer.Option(
@@ -53,8 +52,7 @@ def embed(
     from qnet.ensemble.embedding.files import TABLE_SEPARATORS, check_writable, write_table
 
     save = save or []
-    check_outputs([*save, save_predictions, plot], [file, coordinates])
-    check_targets(None, plot)
+    check_targets(pictures=[plot], others=[*save, save_predictions], inputs=[file, coordinates])
     if save_predictions is not None:
         predict = _DEFAULT_PREDICTIONS if predict is None else predict
         if save_predictions.suffix.lower() not in TABLE_SEPARATORS:
@@ -90,7 +88,7 @@ def embed(
             qnet.write_embedding(embedding, path)
     if plot is not None:
         title = f"{file.name}, β = {embedding.beta:.3g}" + " (capped)" * embedding.beta_capped
-        _draw(embedding, title, color, labels, plot)
+        save_picture(qnet.plot.hyperbolic_disc(embedding, color=color, labels=labels), plot, title)
     tables = {}
     if check:
         tables["check"] = embedding.check(rng=generator, workers=workers).reset_index()
@@ -119,9 +117,7 @@ def _summary(embedding: "qnet.Embedding", origin: str, seed: int | None) -> dict
         "links": len(graph.edges),
         "components": int(qnet.components(graph).max()) + 1,
         "beta": embedding.beta,
-        "beta_is": "the top of the range; the network is colder"
-        if embedding.beta_capped
-        else origin,
+        "beta_is": _CAPPED if embedding.beta_capped else origin,
         "mu_hat": embedding.mu_hat,
         "log_likelihood_per_link": embedding.log_likelihood / len(graph.edges),
         "median_angular_spread": spread,
@@ -129,14 +125,6 @@ def _summary(embedding: "qnet.Embedding", origin: str, seed: int | None) -> dict
         "routing_stretch": routing.stretch,
         "seed": seed,
     }
-
-
-def _draw(embedding: "qnet.Embedding", title: str, color: str, labels: Any, path: Path) -> None:
-    from qnet.plot._canvas import plain, save_picture
-
-    ax = qnet.plot.hyperbolic_disc(embedding, color=color, labels=labels)
-    ax.set_title(f"{plain(title)}\n{ax.get_title()}")
-    save_picture(ax, path)
 
 
 def _visible(value: object) -> object:

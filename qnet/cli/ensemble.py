@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import qnet
-from qnet.cli._ensembles import DEFAULT_MEAN_DEGREE, Beta, CutoffExponent, Gamma, MeanDegree
+from qnet.cli._models import DEFAULT_MEAN_DEGREE, Beta, CutoffExponent, Gamma, MeanDegree
 from qnet.cli._output import AsJson, report
 
 

@@ -7,14 +7,14 @@ import typer
 
 import qnet
 from qnet._core.checks import check_choice
-from qnet.cli import _models
-from qnet.cli._output import AsJson, Seed, count, report
-from qnet.cli._targets import check_targets, is_archive
+from qnet.cli import _models, _networks
+from qnet.cli._output import AsJson, Seed, count_option, report
+from qnet.cli._targets import check_targets, save_picture
 
 
 def grow(
     model: Annotated[str | None, typer.Argument(help="fermi (the default) or bose.")] = None,
-    n: Annotated[int, typer.Option("--n", "-n", parser=count, metavar="N", help="Nodes.")] = 10**5,
+    n: Annotated[int, count_option("--n", "-n", help="Nodes.")] = 10**5,
     beta: Annotated[float, typer.Option(help="Inverse temperature, from 0 to inf.")] = 0.05,
     energies: _models.Energies = _models.DEFAULT_ENERGIES,
     link_energy: _models.LinkEnergy = "linear",
@@ -32,19 +32,11 @@ def grow(
 ) -> None:
     """Grow a quantum network geometry and summarise it."""
     check_choice("--color", color, ["energy", "curvature"] if dimension == 2 else ["energy"])
-    check_targets(save, plot)
-    options: dict[str, Any] = {"m": m, "dimension": dimension, "flavor": flavor}
-    network = _models.growth_model(
-        model, beta=beta, energies=energies, link_energy=link_energy, **options
-    )
-    history = network.grow(n, rng=seed)
-    if save is not None and is_archive(save):
-        qnet.save(history, save)
-    elif save is not None:
-        qnet.write_graph(history.graph, save)
+    check_targets(networks=[save], pictures=[plot])
+    options = _models.GrowthOptions(energies, link_energy, m, dimension, flavor)
+    history = _models.growth_model(model, beta, options).grow(n, rng=seed)
+    _networks.write_network(history, save)
     if plot is not None:
-        from qnet.plot._canvas import save_picture
-
         save_picture(qnet.plot.network(history, color=color), plot)
     summary = _summary(history)
     if modularity:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,10 +12,9 @@ import qnet
 from qnet._core.atomic import atomic_path
 from qnet._core.checks import check_choice
 from qnet._core.randomness import seeded_generator
-from qnet._core.workers import resolve_workers
 from qnet.cli import _networks
 from qnet.cli._output import USER_ERRORS, AsJson, Seed, Workers, complain, print_json
-from qnet.cli._targets import check_outputs, check_targets, is_archive
+from qnet.cli._targets import check_targets, is_archive, save_picture
 
 _ROW = "{:<{width}}  {:>8}  {:>9}  {:>10}  {:>8}  {:<9}  {}"
 
@@ -53,9 +53,7 @@ def infer(
     from qnet.ensemble.inference.infer import METHODS, check_beta_max
 
     check_choice("--method", method, METHODS)
-    check_outputs([plot, plot_check, table, save], files)
-    for picture in (plot, plot_check):
-        check_targets(None, picture)
+    check_targets(pictures=[plot, plot_check], others=[table, save], inputs=files)
     if plot_check is not None and (len(files) > 1 or method != "ensemble"):
         raise ValueError("--plot-check takes one file, and the method ensemble")
     archive = save if save is not None and is_archive(save) else None
@@ -67,8 +65,8 @@ def infer(
             raise ValueError(f"cannot write {path}: the table's suffix must be .csv")
     layout = {"format": file_format, "header": header, "delimiter": delimiter}
     node_columns, seed = _networks.parse_columns(columns), seeded_generator(seed)[1]
-    beta_max, workers = check_beta_max(beta_max, "--beta-max"), resolve_workers(workers)
-    options = {"method": method, "beta_max": beta_max, "full_curve": full_curve}
+    options = {"method": method, "full_curve": full_curve, "rng": seed, "workers": workers}
+    options["beta_max"] = check_beta_max(beta_max, "--beta-max")
     width = max(len("file"), *(len(str(path)) for path in files))
     fits: list[tuple[Path, qnet.BetaFit]] = []
     records: list[dict[str, Any]] = []
@@ -76,7 +74,7 @@ def infer(
         try:
             whole = _networks.read_network(path, columns=node_columns, **layout)
             graph = qnet.giant_component(whole) if giant else whole
-            fit = _networks.fit_network(path, graph, rng=seed, workers=workers, **options)
+            fit = _networks.fit_network(path, graph, **options)
         except USER_ERRORS as error:
             problem = error if str(path) in str(error) else f"{path}: {error}"
             complain(problem)
@@ -91,14 +89,12 @@ def infer(
     elif fits:
         print(f"seed {seed}")
     for path in tables:
-        _write_table(records, path)
+        _write_table([dict(_cells(record)) for record in records], path)
     if archive is not None and fits:
         qnet.save(fits[0][1], archive, metadata={"file": files[0].name, "seed": seed})
     if plot is not None and fits:
         _draw(fits, plot)
     if plot_check is not None and fits:
-        from qnet.plot._canvas import save_picture
-
         save_picture(qnet.plot.model_check(fits[0][1]), plot_check)
     if len(fits) < len(files):
         raise typer.Exit(1)
@@ -110,34 +106,30 @@ def _print_row(path: Path, fit: "qnet.BetaFit", nodes: int, width: int, *, heade
         print(_ROW.format(*names, width=width))
     sizes = fit.graph.n, len(fit.graph.edges)
     clusterings = (f"{value:.4f}" for value in (fit.clustering, fit.chance_clustering))
-    print(
-        _ROW.format(str(path), *sizes, *clusterings, fit.side or "", fit._headline(), width=width)
-    )
+    cells = str(path), *sizes, *clusterings, fit.side or "", fit._headline()
+    print(_ROW.format(*cells, width=width))
     notes = fit._notes()
     if fit.graph.n < nodes:
         notes.append(f"the largest component only, which has {fit.graph.n} of {nodes} nodes")
     print(*(f"    {note}\n" for note in notes), sep="", end="", flush=True)
 
 
-def _write_table(records: list[dict[str, Any]], path: Path) -> None:
-    """Write each record but its curve as a row. Text that a spreadsheet would run is escaped."""
+def _cells(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield a record's cells, without its curve. Text that a spreadsheet would run is escaped."""
     from qnet.graph.files._edge_list.own import FORMULA
 
-    rows = []
-    for record in records:
-        row: dict[str, Any] = {"file": str(record["file"])}
-        for name, value in record.items():
-            if name == "interval":
-                row["beta_low"], row["beta_high"] = value or (None, None)
-            elif name == "departures":
-                row[name] = " ".join(value)
-            elif name not in ("file", "curve", "check"):
-                row[name] = value
-        for name, cells in (record.get("check") or {}).items():
-            row |= {f"{name}_{part}": cells[part] for part in ("observed", "expected", "z")}
-        for name in row.keys() & {"file", "error"}:
-            row[name] = re.sub(f"^({FORMULA})", r"'\1", row[name])
-        rows.append(row)
+    for name, value in record.items():
+        if name in ("file", "error"):
+            yield name, re.sub(f"^({FORMULA})", r"'\1", str(value))
+        elif name == "interval":
+            yield from zip(("beta_low", "beta_high"), value or (None, None), strict=True)
+        elif name not in ("curve", "check"):
+            yield name, " ".join(value) if name == "departures" else value
+    for name, row in (record.get("check") or {}).items():
+        yield from ((f"{name}_{part}", row[part]) for part in ("observed", "expected", "z"))
+
+
+def _write_table(rows: list[dict[str, Any]], path: Path) -> None:
     columns = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, columns)
@@ -146,7 +138,7 @@ def _write_table(records: list[dict[str, Any]], path: Path) -> None:
 
 
 def _draw(fits: list[tuple[Path, "qnet.BetaFit"]], picture: Path) -> None:
-    from qnet.plot._canvas import axes_or_new, save_picture
+    from qnet.plot._canvas import axes_or_new
 
     ax = axes_or_new(None, (7.5, 5))
     names = [path.name for path, _ in fits]

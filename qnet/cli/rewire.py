@@ -11,20 +11,14 @@ import qnet
 from qnet._core.checks import check_beta, check_choice, check_count
 from qnet._core.randomness import seeded_generator
 from qnet._core.types import Floats
-from qnet._core.workers import resolve_workers
 from qnet.cli import _networks
-from qnet.cli._output import AsJson, Seed, Workers, count, report
-from qnet.cli._targets import check_outputs, check_targets
+from qnet.cli._output import AsJson, Seed, Workers, count_option, report
+from qnet.cli._targets import check_targets
 
 _MOST_COPIES = 10**6
 
-Sweeps = Annotated[
-    int | None,
-    typer.Option(parser=count, metavar="N", help="The length of a run; by default to convergence."),
-]
-MaxSweeps = Annotated[
-    int | None, typer.Option(parser=count, metavar="N", help="Where to give up on convergence.")
-]
+Sweeps = Annotated[int | None, count_option(help="The length of a run; by default to convergence.")]
+MaxSweeps = Annotated[int | None, count_option(help="Where to give up on convergence.")]
 
 
 def rewire(
@@ -57,13 +51,12 @@ def rewire(
 
     check_choice("--moves", moves, ["local", "uniform"])
     paths = _output_paths(save, check_count("--count", copies, minimum=1, maximum=_MOST_COPIES))
-    check_outputs(paths, inputs=[file, coordinates])
-    check_targets(paths[0], None)
+    check_targets(networks=paths, inputs=[file, coordinates])
     check_beta(beta or 0, "--beta")
     check_count("--sweeps", sweeps or 0)
     if max_sweeps is not None:
         check_count("--max-sweeps", max_sweeps, minimum=1)
-    beta_max, workers = check_beta_max(beta_max, "--beta-max"), resolve_workers(workers)
+    beta_max = check_beta_max(beta_max, "--beta-max")
     if coordinates is not None and beta is None:
         raise ValueError("--coordinates needs --beta, since a fit is made on random angles")
     generator, seed = seeded_generator(seed)

@@ -8,17 +8,15 @@ import typer
 import qnet
 from qnet._core.checks import check_choice
 from qnet._core.randomness import seeded_generator
-from qnet.cli._ensembles import DEFAULT_MEAN_DEGREE, Beta, CutoffExponent, Gamma, MeanDegree
+from qnet.cli._models import DEFAULT_MEAN_DEGREE, Beta, CutoffExponent, Gamma, MeanDegree
 from qnet.cli._networks import SaveGraph, clustering_if_any, write_network
-from qnet.cli._output import AsJson, Seed, Workers, count, report
-from qnet.cli._targets import check_targets
+from qnet.cli._output import AsJson, Seed, Workers, count_option, report
+from qnet.cli._targets import check_targets, save_picture
 
 
 def sample(
     beta: Beta,
-    n: Annotated[
-        int, typer.Option("--n", "-n", parser=count, metavar="N", help="The number of nodes.")
-    ] = 10_000,
+    n: Annotated[int, count_option("--n", "-n", help="The number of nodes.")] = 10_000,
     mean_degree: MeanDegree = DEFAULT_MEAN_DEGREE,
     gamma: Gamma = None,
     cutoff_exponent: CutoffExponent = None,
@@ -31,7 +29,7 @@ def sample(
 ) -> None:
     """Sample a graph from the S¹ ensemble."""
     check_choice("--layout", layout, ["circle", "disc"])
-    check_targets(save, plot)
+    check_targets(networks=[save], pictures=[plot])
     parameters: dict[str, Any] = {"n": n, "beta": beta, "mean_degree": mean_degree}
     parameters |= {"gamma": gamma, "cutoff_exponent": cutoff_exponent}
     ensemble = qnet.S1Ensemble(**parameters)
@@ -40,11 +38,8 @@ def sample(
     record = parameters | {"seed": seed, "mu_hat": ensemble.mu_hat}
     write_network(graph, save, record)
     if plot is not None:
-        from qnet.plot._canvas import save_picture
-
-        ax = (qnet.plot.on_circle if layout == "circle" else qnet.plot.hyperbolic_disc)(graph)
-        ax.set_title(f"S¹ graph at β = {beta:g}\n{ax.get_title()}")
-        save_picture(ax, plot)
+        draw = qnet.plot.on_circle if layout == "circle" else qnet.plot.hyperbolic_disc
+        save_picture(draw(graph), plot, f"S¹ graph at β = {beta:g}")
     measured = {
         "links": len(graph.edges),
         "sampled_mean_degree": 2 * len(graph.edges) / graph.n,

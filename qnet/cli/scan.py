@@ -1,7 +1,7 @@
 """`qnet scan`: the standard observables of a model over β and n."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +14,7 @@ from qnet._core.atomic import atomic_path
 from qnet._core.checks import check_beta, check_choice, check_count
 from qnet.cli import _models
 from qnet.cli._output import AsJson, Seed, Workers, print_json
-from qnet.cli._targets import check_outputs, check_targets
+from qnet.cli._targets import check_targets, save_picture
 
 if TYPE_CHECKING:
     import xarray
@@ -62,30 +62,21 @@ def scan(
     betas = _values("--beta", beta or _DEFAULT_BETAS["s1" if name == "s1" else "growth"])
     sizes = [size if size >= 2**53 else check_count("--n", size) for size in _values("--n", n)]
     grid = {"beta": [check_beta(each, "--beta") for each in betas], "n": sizes}
-    growth: dict[str, Any] = {"energies": energies, "link_energy": link_energy, "m": m}
-    growth |= {"dimension": dimension, "flavor": flavor}
+    growth = _models.GrowthOptions(energies, link_energy, m, dimension, flavor)
     ensemble: dict[str, Any] = {"method": method, "mean_degree": mean_degree, "gamma": gamma}
     ensemble |= {"cutoff_exponent": cutoff_exponent}
     measure, settings = _observables(name, model, growth, ensemble)
     if observables is not None:
         measure = partial(measure, observables=observables.replace(",", " ").split())
-    check_outputs([save, plot], inputs=[store])
-    check_targets(None, plot)
+    check_targets(pictures=[plot], others=[save], inputs=[store])
     if save is not None:
         check_choice("the suffix of --save", save.suffix.lower(), [".csv", ".nc"])
 
     replicas = (1 if method == "integration" else 10) if replicas is None else replicas
-    with _client(scheduler) as client:
+    options: dict[str, Any] = {"replicas": replicas, "workers": workers, "store": store}
+    with contextlib.nullcontext() if scheduler is None else _client(scheduler) as client:
         try:
-            data = qnet.scan(
-                measure,
-                grid,
-                replicas=replicas,
-                rng=seed,
-                executor=client,
-                workers=workers,
-                store=store,
-            )
+            data = qnet.scan(measure, grid, rng=seed, executor=client, **options)
         except qnet.ScanError as error:
             raise ValueError(str(error)) from None
     data.attrs = settings | data.attrs
@@ -99,21 +90,20 @@ def scan(
 
 
 def _observables(
-    name: str, model: str | None, growth: dict[str, Any], ensemble: dict[str, Any]
+    name: str, model: str | None, growth: _models.GrowthOptions, ensemble: dict[str, Any]
 ) -> tuple[Callable[..., Any], dict[str, Any]]:
     """Return the function that the options describe, and the settings to show with its results."""
-    given = {option: value for option, value in (growth | ensemble).items() if value is not None}
+    given = {k: v for k, v in (growth._asdict() | ensemble).items() if v is not None}
     for_ensemble = {option: value for option, value in given.items() if option in ensemble}
     if name == "s1":
-        if list(growth.values()) != [_models.DEFAULT_ENERGIES, "linear", None, 2, None]:
-            raise ValueError(
-                "--energies, --link-energy, --m, --dimension and --flavor are not for s1"
-            )
-        settings = {"method": "sampling", "mean_degree": 10.0, **for_ensemble}
+        if growth != _models.GrowthOptions():
+            foreign = "--energies, --link-energy, --m, --dimension and --flavor"
+            raise ValueError(f"{foreign} are not for s1")
+        settings = {"method": "sampling", "mean_degree": _models.DEFAULT_MEAN_DEGREE} | for_ensemble
         return partial(qnet.ensemble_observables, **settings), {"model": "s1", **settings}
     if for_ensemble:
         raise ValueError(f"--{next(iter(for_ensemble)).replace('_', '-')} is only for the model s1")
-    network = _models.growth_model(model, beta=0, **growth)
+    network = _models.growth_model(model, 0, growth)
     return partial(qnet.growth_observables, network), {"model": network._name(), **given}
 
 
@@ -138,17 +128,12 @@ def _values(option: str, text: str) -> list[float]:
     return list(dict.fromkeys(values))
 
 
-@contextlib.contextmanager
-def _client(address: str | None) -> Iterator[Any]:
-    if address is None:
-        yield None
-        return
+def _client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise ImportError("--scheduler needs Dask: install qnet with the extra [dask]") from None
-    with Client(address, timeout=10, set_as_default=False) as client:
-        yield client
+    return Client(address, timeout=10, set_as_default=False)
 
 
 def _print(summary: "xarray.Dataset", replicas: int, as_json: bool) -> None:
@@ -179,8 +164,6 @@ def _save(data: "xarray.Dataset", path: Path) -> None:
 
 def _plot(data: "xarray.Dataset", path: Path) -> None:
     from matplotlib import pyplot
-
-    from qnet.plot._canvas import save_picture
 
     names = [name for name in data.data_vars if name not in ("failed", "converged")]
     columns = min(len(names), 2 if len(names) < 5 else 3)

@@ -1,13 +1,11 @@
-"""What every picture needs: axes to draw on, labels that stay text, and a safe way to a file."""
+"""What every picture needs: axes to draw on, and labels that stay text."""
 
 from typing import Any
 
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 
-from qnet._core.atomic import atomic_path
 from qnet._core.checks import check_type
-from qnet._core.types import PathLike
 
 _SHAPES_AT_ONCE = 2500
 
@@ -48,14 +46,3 @@ def add_legend(ax: Axes, **style: Any) -> Axes:
         if text.get_text().startswith(" _"):
             text.set_text(text.get_text()[1:])
     return ax
-
-
-def save_picture(ax: Axes, path: PathLike) -> None:
-    """Write the figure of `ax` atomically, in the format that the suffix names, and close it."""
-    figure = ax.get_figure(root=True)
-    assert figure is not None
-    try:
-        with atomic_path(path) as temporary:
-            figure.savefig(temporary, format=temporary.suffix[1:] or "png", dpi=150)
-    finally:
-        pyplot.close(figure)
