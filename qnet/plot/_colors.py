@@ -46,9 +46,8 @@ def by_values(
     if isinstance(given, list | tuple):
         given = by_member("the groups in color", given)
     ordered = in_node_order("color", given, graph.labels)
-    values = pandas.Series(
-        ordered if pandas.api.types.is_list_like(ordered) else []
-    ).infer_objects()
+    listed = ordered if pandas.api.types.is_list_like(ordered) else []
+    values = pandas.Series(listed).infer_objects()
     if len(values) != graph.n:
         raise ValueError(f"color must have one value for each of the {graph.n} nodes")
     floats = values.dtype.kind == "f" and str(getattr(given, "dtype", "")) != "category"
@@ -60,10 +59,8 @@ def by_values(
     numbers = np.ma.masked_invalid(values.to_numpy(float, na_value=np.nan))
     scale = ScalarMappable(norm, cmap)
     scale.set_cmap(scale.get_cmap().with_extremes(bad=NEUTRAL))
-    return Coloring(
-        scale.to_rgba(numbers),
-        lambda ax: ax.figure.colorbar(scale, ax=ax, label=plain(title), shrink=0.6),
-    )
+    bar: dict[str, Any] = {"label": plain(title), "shrink": 0.6}
+    return Coloring(scale.to_rgba(numbers), lambda ax: ax.figure.colorbar(scale, ax=ax, **bar))
 
 
 def _by_category(codes: Any, names: list[Any], title: object) -> tuple[Coloring, list[Any]]:

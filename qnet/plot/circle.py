@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,7 +15,7 @@ from matplotlib.patches import Circle
 from numpy.typing import ArrayLike, NDArray
 
 from qnet._core.checks import check_choice, check_count
-from qnet._core.types import Floats, Integers
+from qnet._core.types import Floats
 from qnet.ensemble.circle import separation
 from qnet.ensemble.coordinates import NodeValues, hyperbolic_radii, node_angles
 from qnet.ensemble.embedding.result import COORDINATES, Embedding
@@ -36,18 +36,6 @@ _LINK_COLORS = ListedColormap(colormaps["plasma"](np.linspace(0, 0.85, 256)))
 
 Points = NDArray[np.complex128]
 Colors = str | ArrayLike | Mapping[Any, object] | Sequence[Set[Hashable]]
-
-
-class _Selection(NamedTuple):
-    """What a picture shows of a graph."""
-
-    graph: Graph
-    theta: Floats
-    nodes: Integers
-    links: Integers  # Pairs of nodes, longest first, so that short links are drawn on top.
-    separations: Floats
-    coloring: Coloring | None  # None if the links are coloured by their length.
-    named: dict[int, object]  # The text to show, by node.
 
 
 def on_circle(
@@ -85,14 +73,13 @@ def on_circle(
     >>> graph = qnet.S1Ensemble(n=100, beta=2, mean_degree=6, gamma=2.5).sample(rng=1)
     >>> ax = qnet.plot.on_circle(graph)
     """
-    shown = _select(graph, theta, color, cmap, norm, labels, max_links)
+    shown = _Picture(graph, theta, color, cmap, norm, labels, max_links)
     start, end = np.exp(1j * shown.theta[shown.links.T, None])
-    middle = (
-        np.exp(1j * np.angle(start + end)) * (1 - np.sqrt(shown.separations / math.pi))[:, None]
-    )
+    depth = np.sqrt(shown.separations / math.pi)[:, None]
+    middle = np.exp(1j * np.angle(start + end)) * (1 - depth)
     t = np.linspace(0, 1, 25)  # Along a quadratic Bézier curve.
     curves = (1 - t) ** 2 * start + 2 * t * (1 - t) * middle + t**2 * end
-    return _draw(shown, np.exp(1j * shown.theta), curves, ax)
+    return shown.draw(np.exp(1j * shown.theta), curves, ax)
 
 
 def hyperbolic_disc(
@@ -150,7 +137,7 @@ def hyperbolic_disc(
     >>> graph = qnet.S1Ensemble(n=100, beta=2, mean_degree=6, gamma=2.5).sample(rng=1)
     >>> ax = qnet.plot.hyperbolic_disc(graph, color="community", labels=5, geodesics=True)
     """
-    shown = _select(graph, theta, color, cmap, norm, labels, max_links)
+    shown = _Picture(graph, theta, color, cmap, norm, labels, max_links)
     if not isinstance(graph, Embedding):
         radii = hyperbolic_radii(shown.graph, mu_hat=mu_hat)
     elif mu_hat is None:
@@ -163,7 +150,7 @@ def hyperbolic_disc(
         curves = _geodesics(radii[shown.links.T, None], shown.theta[shown.links.T, None])
     else:
         curves = points[shown.links]
-    return _draw(shown, points / rim, curves / rim, ax)
+    return shown.draw(points / rim, curves / rim, ax)
 
 
 def _geodesics(radii: Floats, angles: Floats) -> Points:
@@ -176,28 +163,6 @@ def _geodesics(radii: Floats, angles: Floats) -> Points:
     lifted = np.sinh((1 - t) * length) * start + np.sinh(t * length) * end
     points: Points = np.arcsinh(np.abs(lifted)) * np.exp(1j * np.angle(lifted))
     return points
-
-
-def _select(
-    given: Any, theta: NodeValues | None, color: Any, cmap: Any, norm: Any, labels: Any, most: int
-) -> _Selection:
-    is_map = isinstance(given, Embedding)
-    graph = given.graph if is_map else with_nodes(given)
-    angles = given.theta if is_map and theta is None else node_angles(graph, theta)
-    limit = check_count("max_links", most, maximum=MAX_DRAWN)
-    coloring = _coloring(given, graph, color, cmap, norm)
-    if labels is None and is_map:
-        labels = (coloring and coloring.hubs) or _NAMED_HUBS
-    named = {} if labels is None else _named_nodes(graph, labels)
-    links = graph.edges
-    if len(links) > limit:
-        links = links[np.random.default_rng(0).choice(len(links), limit, replace=False)]
-    nodes = np.arange(graph.n)
-    if graph.n > max(_ALL_NODES, 2 * limit):
-        nodes = np.union1d(links, np.fromiter(named, int))
-    separations = separation(*angles[links.T])
-    order = np.argsort(-separations)
-    return _Selection(graph, angles, nodes, links[order], separations[order], coloring, named)
 
 
 def _named_nodes(graph: Graph, labels: Any) -> dict[int, object]:
@@ -243,41 +208,73 @@ def _some(shown: int, total: int, things: str) -> str:
     return f"{total:,} {things}" if shown == total else f"{shown:,} of {total:,} {things}"
 
 
-def _draw_links(shown: _Selection, curves: Points, ax: Axes) -> None:
-    coloring, thinning = shown.coloring, thinning_for(len(curves))
-    if coloring is None:
-        n = shown.graph.n
-        scale = ScalarMappable(LogNorm(min(1, n / 20), n / 2, clip=True), _LINK_COLORS)
-        colors = scale.to_rgba(np.maximum(shown.separations * n / math.tau, 1e-3))
-        ax.figure.colorbar(scale, ax=ax, label="link length x, in node spacings", shrink=0.6)
-    else:
-        first, second = coloring.colors[shown.links.T]
-        colors = np.where((first == second).all(axis=1)[:, None], first, to_rgba(NEUTRAL))
-    width, length = 0.25 + thinning / 2, np.abs(np.diff(curves)).sum()
-    colors[:, 3] = np.clip(_INK / max(width * length, 1), 0.02, 0.7)
-    paths = np.stack([curves.real, curves.imag], axis=-1)
-    add_shapes(ax, LineCollection, paths, {"colors": colors}, linewidths=width)
+class _Picture:
+    """What is shown of a graph or a map.
 
+    Attributes
+    ----------
+    links, separations : numpy.ndarray
+        Pairs of nodes and their arcs, longest first, so that short links are drawn on top.
+    coloring : Coloring or None
+        None if the links are coloured by their length.
+    named : dict
+        The text to show, by node.
+    """
 
-def _draw(shown: _Selection, points: Points, curves: Points, ax: Axes | None) -> Axes:
-    graph, nodes, coloring = shown.graph, shown.nodes, shown.coloring
-    ax = axes_or_new(ax, (8.2, 6.8))
-    ax.add_patch(Circle((0, 0), 1, fill=False, color="0.8", linewidth=0.8))
-    _draw_links(shown, curves, ax)
-    areas = np.maximum(graph.degrees, 1) ** 0.7
-    areas *= min(30 * thinning_for(len(nodes)) / areas[nodes].mean(), 170 / areas.max())
-    marks = np.c_[points.real, points.imag, np.sqrt(areas) / 2]
-    colors: Any = "0.12" if coloring is None else coloring.colors[nodes]
-    style: Any = {"edgecolors": "white", "linewidths": 0.1 * marks[nodes, 2], "zorder": 3}
-    ax.scatter(marks[nodes, 0], marks[nodes, 1], s=areas[nodes], color=colors, **style)
-    if coloring is not None:
-        coloring.explain(ax)
-    if shown.named:
-        largest = nodes[np.argsort(-areas[nodes])[:_AVOIDED_NODES]]
-        texts, named = list(shown.named.values()), marks[list(shown.named)]
-        ax.add_artist(Names(ax, texts, named, marks[largest]))
-    counts = _some(len(nodes), graph.n, "nodes"), _some(len(curves), len(graph.edges), "links")
-    ax.set_title(", ".join(counts))
-    ax.set(xlim=(-1.04, 1.04), ylim=(-1.04, 1.04), aspect="equal")
-    ax.set_axis_off()
-    return ax
+    def __init__(
+        self, given: Any, theta: Any, color: Any, cmap: Any, norm: Any, labels: Any, max_links: int
+    ) -> None:
+        is_map = isinstance(given, Embedding)
+        self.graph = graph = given.graph if is_map else with_nodes(given)
+        self.theta = given.theta if is_map and theta is None else node_angles(graph, theta)
+        limit = check_count("max_links", max_links, maximum=MAX_DRAWN)
+        self.coloring = _coloring(given, graph, color, cmap, norm)
+        if labels is None and is_map:
+            labels = (self.coloring and self.coloring.hubs) or _NAMED_HUBS
+        self.named = {} if labels is None else _named_nodes(graph, labels)
+        links, self.nodes = graph.edges, np.arange(graph.n)
+        if len(links) > limit:
+            links = links[np.random.default_rng(0).choice(len(links), limit, replace=False)]
+        if graph.n > max(_ALL_NODES, 2 * limit):
+            self.nodes = np.union1d(links, np.fromiter(self.named, int))
+        separations = separation(*self.theta[links.T])
+        order = np.argsort(-separations)
+        self.links, self.separations = links[order], separations[order]
+
+    def _draw_links(self, curves: Points, ax: Axes) -> None:
+        coloring, thinning = self.coloring, thinning_for(len(curves))
+        if coloring is None:
+            n = self.graph.n
+            scale = ScalarMappable(LogNorm(min(1, n / 20), n / 2, clip=True), _LINK_COLORS)
+            colors = scale.to_rgba(np.maximum(self.separations * n / math.tau, 1e-3))
+            ax.figure.colorbar(scale, ax=ax, label="link length x, in node spacings", shrink=0.6)
+        else:
+            first, second = coloring.colors[self.links.T]
+            colors = np.where((first == second).all(axis=1)[:, None], first, to_rgba(NEUTRAL))
+        width, length = 0.25 + thinning / 2, np.abs(np.diff(curves)).sum()
+        colors[:, 3] = np.clip(_INK / max(width * length, 1), 0.02, 0.7)
+        paths = np.stack([curves.real, curves.imag], axis=-1)
+        add_shapes(ax, LineCollection, paths, {"colors": colors}, linewidths=width)
+
+    def draw(self, points: Points, curves: Points, ax: Axes | None) -> Axes:
+        """Draw the nodes at these points of the unit disc, and the links along these curves."""
+        graph, nodes, coloring = self.graph, self.nodes, self.coloring
+        ax = axes_or_new(ax, (8.2, 6.8))
+        ax.add_patch(Circle((0, 0), 1, fill=False, color="0.8", linewidth=0.8))
+        self._draw_links(curves, ax)
+        areas = np.maximum(graph.degrees, 1) ** 0.7
+        areas *= min(30 * thinning_for(len(nodes)) / areas[nodes].mean(), 170 / areas.max())
+        marks = np.c_[points.real, points.imag, np.sqrt(areas) / 2]
+        colors: Any = "0.12" if coloring is None else coloring.colors[nodes]
+        style: Any = {"edgecolors": "white", "linewidths": 0.1 * marks[nodes, 2], "zorder": 3}
+        ax.scatter(marks[nodes, 0], marks[nodes, 1], s=areas[nodes], color=colors, **style)
+        if coloring is not None:
+            coloring.explain(ax)
+        if self.named:
+            largest = nodes[np.argsort(-areas[nodes])[:_AVOIDED_NODES]]
+            texts, named = list(self.named.values()), marks[list(self.named)]
+            ax.add_artist(Names(ax, texts, named, marks[largest]))
+        counts = _some(len(nodes), graph.n, "nodes"), _some(len(curves), len(graph.edges), "links")
+        ax.set(title=", ".join(counts), xlim=(-1.04, 1.04), ylim=(-1.04, 1.04), aspect="equal")
+        ax.set_axis_off()
+        return ax

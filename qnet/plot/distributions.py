@@ -186,6 +186,5 @@ def curvature_distribution(
     curvature, share = geometry.curvature_distribution(_graph_of(network))
     ax = axes_or_new(ax)
     ax.set_xscale("symlog", linthresh=1)
-    return _points(
-        ax, curvature, share, label, style, yscale="log", xlabel="curvature R", ylabel="P(R)"
-    )
+    axes = {"yscale": "log", "xlabel": "curvature R", "ylabel": "P(R)"}
+    return _points(ax, curvature, share, label, style, **axes)
