@@ -99,7 +99,7 @@ def _observables(
         if growth != _models.GrowthOptions():
             foreign = "--energies, --link-energy, --m, --dimension and --flavor"
             raise ValueError(f"{foreign} are not for s1")
-        settings = {"method": "sampling", "mean_degree": _models.DEFAULT_MEAN_DEGREE} | for_ensemble
+        settings = {"method": "sampling", "mean_degree": 10.0, **for_ensemble}
         return partial(qnet.ensemble_observables, **settings), {"model": "s1", **settings}
     if for_ensemble:
         raise ValueError(f"--{next(iter(for_ensemble)).replace('_', '-')} is only for the model s1")

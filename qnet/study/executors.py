@@ -113,7 +113,7 @@ def _failure(error: BaseException) -> Outcome:
 def _compute_batch(parcel: _Parcel, batch: Sequence[Point]) -> list[Outcome]:
     """Return the outcomes of the first points of a batch, and of one at least."""
     job, copied = (parcel.job, []) if parcel.job else pickle.loads(parcel.packed[0])
-    remarks = [] if parcel.job else module_state.disagreements(parcel.packed[1])
+    remarks: list[str] = [] if parcel.job else module_state.disagreements(parcel.packed[1])
     copied += module_state.adopted_generators
     untouched, outcomes = pickle.dumps(copied), list[Outcome]()
     with contextlib.nullcontext() if parcel.job or parcel.ours else threadpool_limits(1):
