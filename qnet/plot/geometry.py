@@ -20,36 +20,30 @@ def _disc_layout(history: History) -> Floats:
 
     The radius rises with the number of gluings between a node and the first simplex.
     """
-    d, faces = history.dimension, history.faces()
-    count = len(history.simplices)
-    owner = history._owners(np.arange(len(faces)))
-    glued: list[list[int]] = [[] for _ in faces]  # The simplices glued to each face.
-    sizes, depth = np.ones(count), np.zeros(history.n)  # A size counts all that grew on it.
+    d, count, faces = history.dimension, len(history.simplices), len(history.faces())
+    owner, chosen = history._owners(np.arange(faces)), history._choices
+    # Angles are in units of one node. The sector of a face holds those of its simplices.
+    sizes, offsets, widths = np.ones(count), np.zeros(count), np.zeros(faces)
     for simplex in range(count - 1, 0, -1):
-        face = history._choices[simplex - 1]
-        glued[face].append(simplex)
+        offsets[simplex] = widths[face := chosen[simplex - 1]]
+        widths[face] += sizes[simplex]
         sizes[owner[face]] += sizes[simplex]
 
-    angles, starts = np.zeros(history.n), np.zeros(count)
-    cursor, turn = 0.0, count + d  # Angles are in units of one node.
+    angles, depth, starts = np.zeros(history.n), np.zeros(history.n), np.zeros(faces)
+    cursor, turn = 0.0, count + d
     # Going round the first simplex: a node, then the face that leads to the next node.
     for node in range(d + 1):
-        angles[node] = cursor + 0.5
-        cursor += 1
-        for child in glued[d - (node + 2) % (d + 1)]:
-            starts[child], cursor = cursor, cursor + sizes[child]
+        face = d - (node + 2) % (d + 1)
+        angles[node], starts[face], cursor = cursor + 0.5, cursor + 1, cursor + 1 + widths[face]
     for simplex in range(1, count):
-        base, cursor = history.parents[simplex - 1], starts[simplex]
+        base, cursor = history.parents[simplex - 1], starts[chosen[simplex - 1]] + offsets[simplex]
         depth[simplex + d] = depth[base].max() + 1
         # A face goes to the side on which its older nodes lie.
         behind = (cursor - angles[base]) % turn
-        own = simplex * d + d - np.argsort(-behind)
-        for place, face in enumerate(own):
+        for place, face in enumerate(simplex * d + d - np.argsort(-behind)):
             if place == d // 2:
-                angles[simplex + d] = cursor + 0.5
-                cursor += 1
-            for child in glued[face]:
-                starts[child], cursor = cursor, cursor + sizes[child]
+                angles[simplex + d], cursor = cursor + 0.5, cursor + 1
+            starts[face], cursor = cursor, cursor + widths[face]
     radii = (depth + 1) / (depth.max() + 1)
     points = radii**0.75 * np.exp(2j * np.pi * angles / turn)
     return np.column_stack([points.real, points.imag])
