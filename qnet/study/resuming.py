@@ -161,18 +161,20 @@ def _witnesses(store: Store, grid: Grid, *, both_ends: bool = False) -> list[Poi
         size = labels.get("n", 0)
         return outcome.seconds or [*map(label_order, [size, *labels.values(), replica])]
 
-    def outside(point: Point) -> bool:
-        return not all(map(operator.lt, point.indices, shape))
+    def first_inside(points: list[Point]) -> Point:
+        return next((p for p in points if all(map(operator.lt, p.indices, shape))), points[0])
 
     groups, chosen = defaultdict(list), []
     for point, saved in found.items():
         groups[saved.series, saved.versions].append(point)
     for _, points in sorted(groups.items()):
-        points.sort(key=lambda point: (outside(point), cost(point)))
-        plainest = min(points, key=lambda p: operator.countOf(found[p].parameters.values(), 0))
-        chosen += [points[0], plainest]
+        points.sort(key=cost)
+        zeros = [operator.countOf(found[point].parameters.values(), 0) for point in points]
+        fewest = min(zeros)
+        plainest = [point for point, count in zip(points, zeros, strict=True) if count == fewest]
+        chosen += [cheapest := first_inside(points), first_inside(plainest)]
         if both_ends and "n" in grid.axes:
-            size = found[points[0]].parameters["n"]
+            size = found[cheapest].parameters["n"]
             alike = [point for point in points if found[point].parameters["n"] == size]
-            chosen.append(min(reversed(alike), key=outside))
+            chosen.append(first_inside(alike[::-1]))
     return list(dict.fromkeys(chosen))
