@@ -6,8 +6,9 @@ import inspect
 import math
 import numbers
 import sys
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from itertools import repeat
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -151,6 +152,23 @@ class ModeKey(str):
 
     def __repr__(self) -> str:
         return self.family.name + self.arguments
+
+
+class KeyMaker:
+    """Makes the very many keys of a large network, and encodes each label only once."""
+
+    def __init__(self) -> None:
+        self._code = functools.cache(_code)
+
+    def __call__(self, family: Family, *columns: Sequence[Hashable]) -> list[ModeKey]:
+        """Return a key for each row of labels. In a symmetric family's rows they must rise."""
+        codes = zip(repeat(family.signature), *[map(self._code, column) for column in columns])
+        keys, fermionic = [], family.anticommuting
+        for text, labels in zip(map("".join, codes), zip(*columns, strict=True), strict=True):
+            key = str.__new__(ModeKey, text)
+            key.family, key.fermionic, key.labels = family, fermionic, labels
+            keys.append(key)
+        return keys
 
 
 def merge_families(left: Families, right: Families) -> Families:

@@ -69,7 +69,8 @@ def _move_elements(
 ) -> tuple[int, int]:
     """Write each move's element on each state. Return the state reached and the number written.
 
-    `files` says where the terms of each mode start, and then those that need no particle.
+    `files` says where the terms of each mode start, and then those that need no particle. The
+    modes before the number `fermions` are fermionic.
     """
     starts, modes, counts = rows
     files, terms, coefficients, moves, fermions = filed
@@ -186,7 +187,8 @@ class Moves:
                 move = moves.setdefault((shifts(monomial), functions), len(moves))
                 sign = reordering_sign([self.position[mode] for mode in odd_modes(monomial)])
                 terms.append((monomial, value if sign > 0 else -value, move))
-        self.filed = *self._file(terms), sum(key.fermionic for key in keys)
+        files, factors, coefficients, owners = self._file(terms)
+        self.filed = files, factors, coefficients, owners, sum(key.fermionic for key in keys)
         steps = [sorted([(self.position[mode], by) for mode, by in move]) for move, _ in moves]
         pairs = np.array([pair for step in steps for pair in step], np.int64).reshape(-1, 2)
         self.steps = offsets(list(map(len, steps))), pairs
@@ -194,7 +196,7 @@ class Moves:
         self.changes = run_sums(codes * pairs[:, 1:].astype(np.uint64), self.steps[0])
         self.alike = _numbered(change for change, _ in moves)[1]  # Moves to one state share this.
         self._list_functions([functions for _, functions in moves])
-        size, kind = len(moves), self.filed[2].dtype
+        size, kind = len(moves), coefficients.dtype
         self.occupations = np.zeros(len(keys), np.uint32)
         self.scratch = np.zeros(size, kind), np.zeros(size), np.zeros(size + 1, np.uint64)
         self.out = tuple(np.empty(size + _BATCH, each) for each in (np.int64, np.int64, kind))
@@ -212,6 +214,7 @@ class Moves:
         return starts, np.array(pairs, np.uint32).reshape(-1, 2)
 
     def _file(self, terms: list[tuple[Monomial, Scalar, int]]) -> tuple[Any, ...]:
+        """Return where each file starts, and the factors, coefficients and moves of its terms."""
         uses = Counter(f.mode for term in terms for f in term[0] if needs_particle(f))
 
         def rarity(factor: Factor) -> tuple[bool, int]:
