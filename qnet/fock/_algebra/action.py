@@ -22,6 +22,7 @@ from qnet.fock._algebra.polynomials import Terms, collect, reordering_sign
 BasisState: TypeAlias = tuple[tuple[ModeKey, ...], tuple[tuple[ModeKey, int], ...]]
 Amplitudes: TypeAlias = dict[BasisState, Scalar]
 Occupations: TypeAlias = dict[ModeKey, int]
+_Entry: TypeAlias = tuple[list[ModeKey], tuple[Monomial, Scalar]]  # A term, after what it needs
 
 EMPTY: BasisState = ((), ())
 _LEAF_SIZE = 2  # So few terms are checked one by one sooner than through a further branch.
@@ -100,20 +101,25 @@ class _Term:
 
 
 class _Node(dict[ModeKey, "_Node"]):
-    """Terms, each with the modes that it still needs. Its branches are made when first visited."""
+    """Terms that share the last `met` of the modes that they need.
 
-    __slots__ = ("here", "waiting")
+    A few are kept `here`, with their other needs. The rest are `waiting` by their next mode, whose
+    branch is made when a state first takes it.
+    """
 
-    def __init__(self, group: list[tuple[list[ModeKey], tuple[Monomial, Scalar]]]) -> None:
-        self.here, self.waiting = [], defaultdict(list)
-        for needs, term in group:
-            if needs and len(group) > _LEAF_SIZE:
-                self.waiting[needs[0]].append((needs[1:], term))
+    __slots__ = ("here", "met", "waiting")
+
+    def __init__(self, group: list[_Entry], met: int) -> None:
+        self.met, self.here, self.waiting = met, [], defaultdict(list)
+        for entry in group:
+            needs, term = entry
+            if (unmet := len(needs) - met) and len(group) > _LEAF_SIZE:
+                self.waiting[needs[unmet - 1]].append(entry)
             else:
-                self.here.append((needs, _Term(*term)))
+                self.here.append((needs[:unmet], _Term(*term)))
 
     def __missing__(self, mode: ModeKey) -> "_Node":
-        return self.setdefault(mode, _Node(self.waiting[mode]))
+        return self.setdefault(mode, _Node(self.waiting[mode], self.met + 1))
 
 
 class _Index:
@@ -123,12 +129,12 @@ class _Index:
     """
 
     def __init__(self, terms: Terms) -> None:
-        needs = [([f.mode for f in term[0][::-1] if needs_particle(f)], term) for term in terms]
+        needs = [([f.mode for f in term[0] if needs_particle(f)], term) for term in terms]
         uses = Counter([mode for modes, _ in needs for mode in modes])
         for modes, _ in needs:
             if len(modes) > 1:
-                modes.sort(key=uses.__getitem__)  # The rarest prunes best.
-        self.root = _Node(needs)
+                modes.sort(key=uses.__getitem__, reverse=True)  # The rarest prunes best.
+        self.root = _Node(needs, 0)
 
     def _terms(self, occupations: Occupations) -> list[_Term]:
         terms, nodes, occupied = [], [self.root], occupations.__contains__
