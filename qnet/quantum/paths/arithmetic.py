@@ -29,11 +29,11 @@ class Scaled(NamedTuple):
 
 
 class Arithmetic:
-    """How units multiply and add. Here a unit is held as its binary exponent, for floats."""
+    """How units multiply and add: here for floats, whose unit is held as its binary exponent."""
 
     dtype: type = float
     ZERO = -math.inf  # The unit that marks an array of zeros.
-    unit_product: Callable[[Any, Any], Any] = operator.add  # Of units, or arrays of them.
+    unit_product = staticmethod(operator.add)  # Of units, or arrays of them.
 
     def scaled(self, numbers: Table) -> Scaled:
         """Give an array a unit."""
@@ -64,7 +64,7 @@ class Arithmetic:
         return term.values.ravel() * np.exp2(term.unit)
 
     def ratios(self, term: Scaled, divisor: Scaled) -> Table:
-        """Divide by a single number, and return the same."""
+        """Divide by a single number, and return the `numbers`."""
         return self.numbers(Scaled(term.values / divisor.values, term.unit - divisor.unit))
 
     def zeros(self, *shape: int) -> Scaled:
@@ -80,9 +80,10 @@ class Arithmetic:
 
 
 class Rational(Arithmetic):
-    """A unit is held as its denominator. `express` makes the user's number of a value and it."""
+    """A unit is held as its denominator. `express(value, unit)` gives the user's kind of number."""
 
-    dtype, ZERO, unit_product = object, 0, operator.mul
+    dtype, ZERO = object, 0
+    unit_product = staticmethod(operator.mul)
 
     def __init__(self, express: Callable[[Any, int], Scalar]) -> None:
         self.express = express

@@ -115,7 +115,7 @@ class AnyLadder:
 
     def __init__(self, recursion: Recursion, ladder: Table, branch: Series) -> None:
         self.arithmetic = arithmetic = recursion.arithmetic
-        rungs = np.count_nonzero(ladder)
+        rungs = int(np.count_nonzero(ladder))
         self.terms = terms = Series(arithmetic, rungs)  # The coefficients of Φ.
         terms[0] = arithmetic.scaled(np.ones(1, arithmetic.dtype))
         for nu in range(rungs):
