@@ -22,7 +22,6 @@ from qnet.graph.files._source import bad_line, line_at
 WHITESPACE = " "
 _BLOCK_BYTES = 2**18
 _NEWLINE, _QUOTE = b'\n"'
-_EACH_BYTE = np.uint64(0x0101010101010101)
 _REST_OF_QUOTED_ROW = re.compile(rb'[^"]*+"(?:[^"\n]|"[^"]*+")*+(?=\n)')
 
 _Split = tuple[list[Any], Integers]
@@ -69,13 +68,8 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def inside_quotes(is_quote: Mask) -> Mask:
-    """Return which bytes are an opening quote, or follow one that is still open.
-
-    This is a running parity. A product by 0x0101… makes the running sums of eight bytes at once.
-    """
-    words = np.append(is_quote, np.zeros(-len(is_quote) % 8, bool)).view("<u8") * _EACH_BYTE
-    words[1:] += (np.cumsum(words[:-1] >> 56) & 1) * _EACH_BYTE
-    return np.asarray(words & _EACH_BYTE, "<u8").view(bool)[: len(is_quote)]
+    """Return which bytes are an opening quote, or follow one that is still open."""
+    return np.bitwise_xor.accumulate(is_quote.view(np.uint8)).view(bool)  # Bytes are faster.
 
 
 def _comment(stops: bytes) -> bytes:

@@ -11,8 +11,6 @@ from qnet._core.types import Integers
 from qnet._core.workers import interruptible
 from qnet.graph._arrow import as_arrow, as_numpy, matching
 
-_BLOCK = 2**16  # So many at once keep NumPy's temporary arrays in the cache.
-
 
 def whole_numbers(column: Any) -> Integers | None:
     """Return the column as integers, if each is written as `str` would write it."""
@@ -48,15 +46,11 @@ def number_labels(first: Any, second: Any) -> tuple[NDArray[np.int32], Any]:
         labels = encoded.chunks[-1].dictionary
     codes = np.column_stack(np.split(codes, 2)).ravel()
     index = np.full(codes.max() + 1, len(codes), np.int32)
-    blocks = [codes[start : start + _BLOCK] for start in range(0, len(codes), _BLOCK)]
-    for number, block in enumerate(blocks):
-        np.minimum.at(index, block, np.arange(len(block), dtype=np.int32) + number * _BLOCK)
+    np.minimum.at(index, codes, np.arange(len(codes), dtype=np.int32))  # Each first mention
     order = codes[np.sort(index[index < len(codes)])]
     index[order] = np.arange(len(order))
     labels = as_arrow(order) if labels is None else labels.take(as_arrow(order))
-    for block in blocks:
-        block[:] = index.take(block)
-    return codes.astype(np.int32, copy=False).reshape(-1, 2), labels.cast(pa.string())
+    return index[codes].reshape(-1, 2), labels.cast(pa.string())
 
 
 def notes_on_labels(labels: Any) -> list[str]:
