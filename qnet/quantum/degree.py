@@ -6,7 +6,7 @@ from typing import Any
 from qnet._core.memory import no_collection
 from qnet.fock._algebra.coverage import Domain
 from qnet.fock._algebra.functions import Parts
-from qnet.fock._algebra.many_keys import KeyMaker
+from qnet.fock._algebra.keys import KeyMaker
 from qnet.fock.occupations import number_products
 from qnet.fock.operators import Operator
 from qnet.quantum.encoding import LINKS

@@ -16,8 +16,7 @@ import numpy as np
 from qnet._core.memory import no_collection
 from qnet._core.types import Integers
 from qnet.fock._algebra.action import BasisState
-from qnet.fock._algebra.keys import Families, ModeKey
-from qnet.fock._algebra.many_keys import KeyMaker
+from qnet.fock._algebra.keys import Families, KeyMaker, ModeKey
 from qnet.fock.families import Fermion
 from qnet.growth.history import History
 from qnet.growth.models import GrowthModel
