@@ -1,3 +1,0 @@
-"""`KeyMaker` is in `keys`."""
-
-from qnet.fock._algebra.keys import KeyMaker as KeyMaker
