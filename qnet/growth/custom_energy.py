@@ -115,7 +115,9 @@ class CustomEnergy(FaceEnergy):
         self._check_unchanged()
         other = self._trusted(**Value.__getstate__(self))
         other._tabulate(energies, self.size)
-        return other
+        if self.expression is None or other._agrees(self.expression):
+            return other
+        return CustomEnergy(self.function, energies, self.size)
 
     def _tabulate(self, energies: EnergyDistribution, size: int) -> None:
         levels = probes = energies.probes

@@ -1,5 +1,6 @@
 import dataclasses
 import functools
+import itertools
 import math
 import os
 import pickle
@@ -69,6 +70,17 @@ def test_replace_keeps_the_function():
     wider = model.replace(energies=dict.fromkeys(range(3), 1 / 3))
     expected = math.log(4 / 3 + 5 * math.exp(3) / 3)
     assert qnet.PathIntegral(wider).log_partition(4) == pytest.approx(expected)
+
+
+def test_replace_drops_a_formula_that_floats_cannot_evaluate_on_the_new_energies():
+    def shifted(a, b):
+        return math.exp(a + b - 800.0)  # SymPy splits off e^(−800), which is 0 in floats.
+
+    model = bose(shifted, stats.uniform()).replace(energies=stats.uniform(349, 1), beta=1e44)
+    history = model.grow(3, rng=1)
+    links = itertools.combinations(history.energies, 2)
+    expected = math.log(sum(math.exp(-1e44 * shifted(*link)) for link in links))
+    assert history.log_normalization()[0] == pytest.approx(expected)
 
 
 def test_a_level_too_rare_to_draw_has_its_energy():
