@@ -265,6 +265,16 @@ def test_looser_forms_of_dl_and_json(read, name, text):
     assert contents(read(name, text)) == contents(("a b c", "a-b b-c"))
 
 
+@pytest.mark.parametrize("separator", [",", ", ", "; ", "\t", " | "])
+@pytest.mark.parametrize("corner", [[""], ["name"], []])
+def test_spaces_in_the_labels_of_a_matrix_do_not_separate(read, separator, corner):
+    names = ["Mary Ann", "Ann Lee", "Lee Roy", "Bo", "A B"]
+    rows = [[name, *row.split()] for name, row in zip(names, MATRIX.splitlines(), strict=True)]
+    graph = read("a.txt", "".join(separator.join(row) + "\n" for row in [corner + names, *rows]))
+    assert graph.labels == tuple(names)
+    assert graph.edges.tolist() == [[0, 1], [0, 2], [1, 2], [2, 3]]
+
+
 def test_a_matrix_column_with_no_label_makes_no_node(read):
     with pytest.raises(ValueError, match="column 2 of the matrix has no label"):
         read("a.csv", ",1,,3,4\n1,0,1,0,0\n2,1,0,1,0\n3,0,1,0,1\n4,0,0,1,0\n")

@@ -170,14 +170,23 @@ def _splits(layout: Layout) -> bool:
     return layout.named is not None or 2 * whole >= len(rows) > 0
 
 
-def _merit(layout: Layout) -> tuple[bool, bool, bool, float]:
-    """Rank a separator: it gives a known header, or two columns of numbers, or shared labels."""
+def _names_its_rows(layout: Layout) -> bool:
+    """Return whether the top row holds the first field of each row below, as in a matrix."""
+    if layout.separator == WHITESPACE or not layout.rows:  # Spaces would match parts of names.
+        return False
+    top = layout.header or layout.rows[0]
+    labels = {row.fields[0] for row in layout.rows if row.line > top.line}
+    return len(labels) > 2 and labels <= set(top.fields)
+
+
+def _merit(layout: Layout) -> tuple[bool, bool, bool, bool, float]:
+    """Rank a separator: it gives a matrix, a known header, numbered nodes or shared labels."""
     first, second = map(layout.column, layout.ends)
     numbers = len(second) == len(layout.rows) and all(map(is_number, first + second))
     overlap = len(set(first) & set(second)) / max(1, len({*first, *second}))
     # Spaces that follow another separator are not what separates.
     clean = not all(field[-1] in ",;|" for field in first)
-    return layout.named is not None, numbers, clean, round(overlap, 1)
+    return _names_its_rows(layout), layout.named is not None, numbers, clean, round(overlap, 1)
 
 
 def first_lines(text: bytes) -> dict[int, str]:
