@@ -129,8 +129,8 @@ def _add_layer(
     for node in queue[front[_START] : filled] if filled else graph.neighbours[slots_of(graph, hub)]:
         if side and node == scratch.queues[0, 0]:
             continue
-        steps += degree_of(graph, node)
         for other in graph.neighbours[slots_of(graph, node)]:
+            steps += 1  # Not a whole degree at once: the sides may meet at a hub's first link.
             if seen[other] >= 2 * link:
                 if seen[other] != 2 * link + side:
                     return True, steps

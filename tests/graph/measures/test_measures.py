@@ -308,6 +308,13 @@ def test_a_large_ring_is_one_cycle():
     assert (qnet.shortest_cycle_lengths(ring) == ring.n).all()
 
 
+def test_searches_that_meet_at_a_hub_do_not_pause_for_its_degree(monkeypatch):
+    # Each pause lists the hub's neighbours again.
+    monkeypatch.setattr(_resumable, "WORK_PER_CALL", 10**5)
+    monkeypatch.setattr(_resumable, "progress", lambda *_: pytest.fail("it paused"))
+    assert (qnet.shortest_cycle_lengths(own(nx.complete_bipartite_graph(2, 2000))) == 4).all()
+
+
 @pytest.mark.parametrize(
     "measure", [qnet.curvature, qnet.cycle_densities, qnet.shortest_cycle_lengths]
 )
