@@ -275,6 +275,13 @@ def test_spaces_in_the_labels_of_a_matrix_do_not_separate(read, separator, corne
     assert graph.edges.tolist() == [[0, 1], [0, 2], [1, 2], [2, 3]]
 
 
+def test_spaces_in_the_labels_of_a_two_mode_matrix_do_not_separate(read):
+    lines = ["Club 2 | A | North Club", "Jo Lee | 1 | 1 | 0", "B 1 | 1 | 0 | 0", "2 Jo | 0 | 0 | 1"]
+    graph = read("a.txt", "\n".join(lines))
+    links = {"/".join(graph.labels[end] for end in link) for link in graph.edges}
+    assert links == {"Jo Lee/Club 2", "Jo Lee/A", "B 1/Club 2", "2 Jo/North Club"}
+
+
 def test_a_matrix_column_with_no_label_makes_no_node(read):
     with pytest.raises(ValueError, match="column 2 of the matrix has no label"):
         read("a.csv", ",1,,3,4\n1,0,1,0,0\n2,1,0,1,0\n3,0,1,0,1\n4,0,0,1,0\n")

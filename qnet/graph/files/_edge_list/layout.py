@@ -170,13 +170,16 @@ def _splits(layout: Layout) -> bool:
     return layout.named is not None or 2 * whole >= len(rows) > 0
 
 
-def _names_its_rows(layout: Layout) -> bool:
-    """Return whether the top row holds the first field of each row below, as in a matrix."""
+def _is_labelled_matrix(layout: Layout) -> bool:
+    """Return whether the top row holds each row's label, or names three columns of numbers."""
     if layout.separator == WHITESPACE or not layout.rows:  # Spaces would match parts of names.
         return False
-    top = layout.header or layout.rows[0]
-    labels = {row.fields[0] for row in layout.rows if row.line > top.line}
-    return len(labels) > 2 and labels <= set(top.fields)
+    line, top = layout.header or layout.rows[0]
+    rows = [row.fields for row in layout.rows if row.line > line]
+    labels = {row[0] for row in rows}
+    named = len(top) > 2 and not any(map(is_number, top))
+    full = all(3 < len(row) <= len(top) + 1 and all(map(is_number, row[1:])) for row in rows)
+    return len(labels) > 2 and (labels <= set(top) or (named and full))
 
 
 def _merit(layout: Layout) -> tuple[bool, bool, bool, bool, float]:
@@ -186,7 +189,7 @@ def _merit(layout: Layout) -> tuple[bool, bool, bool, bool, float]:
     overlap = len(set(first) & set(second)) / max(1, len({*first, *second}))
     # Spaces that follow another separator are not what separates.
     clean = not all(field[-1] in ",;|" for field in first)
-    return _names_its_rows(layout), layout.named is not None, numbers, clean, round(overlap, 1)
+    return _is_labelled_matrix(layout), layout.named is not None, numbers, clean, round(overlap, 1)
 
 
 def first_lines(text: bytes) -> dict[int, str]:
