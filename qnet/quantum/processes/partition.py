@@ -151,6 +151,18 @@ def _doubt(report: Report, value: float, runs: int) -> tuple[float, float]:
     return (0.0, share / math.sqrt(expected)) if within_reach else (share, 0.0)
 
 
+def _greatest_doubt(reports: list[Report], value: float, runs: int) -> list[float]:
+    """Return the largest `_doubt` and noise: of any one choice, or of all rare choices together."""
+    doubts = [(0.0, 0.0), *(_doubt(each, value, runs) for each in reports)]
+    # Many choices may matter together and none alone, so let each scout stand for all its options.
+    pooled = [
+        _doubt(each._replace(log_chance=each.log_chance + math.log(each.options)), value, runs)
+        for each in reports
+        if each.options > 1
+    ]
+    return list(np.max([*doubts, np.mean(pooled or doubts, axis=0)], axis=0).tolist())
+
+
 @no_collection()
 def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator) -> LogPartition:
     """Return ln of the mean of independent populations' estimates, unless they disagree."""
@@ -174,7 +186,7 @@ def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator
             f"{alive.min():.1f} to {alive.max():.1f}; try fewer steps, a lower beta, or a "
             f"population well above {size}"
         )
-    doubt, noise = np.max([(0, 0), *(_doubt(each, value, runs) for each in reports)], 0).tolist()
+    doubt, noise = _greatest_doubt(reports, value, runs)
     if doubt > _MOST_DOUBT:
         raise ConvergenceError(
             f"a move, energy or start that is too rare for {runs:,} runs to meet leads to much of "

@@ -80,6 +80,17 @@ def test_the_error_covers_a_start_that_the_runs_meet_about_once():
     assert sum(abs(each.value - exact) < 2 * each.error < 0.5 for each in estimates) >= 36
 
 
+@pytest.mark.parametrize("kind", ["starts", "outcomes"])
+def test_the_error_covers_many_rare_choices_that_matter_only_together(kind):
+    key, mark = qnet.Fermion("key")(), qnet.Fermion("mark")
+    rare = 0.003 * key.dag() * qnet.Operator.sum(mark(str(k)).dag() for k in range(30))
+    first, later = (rare, 0) if kind == "starts" else (0, rare)
+    move = qnet.Move(lambda i, j: N(c(i, j)) * (1 + 3 * N(key) + later))
+    process = qnet.Process((1 + first) * c(0, 1).dag() * qnet.vacuum(), move, links=c)
+    estimate = process.log_partition(2, population=4, rng=2)  # No run makes any of them.
+    assert covers(estimate, math.log(process.partition(2)), 0.3)
+
+
 def test_weight_behind_a_rare_outcome_that_feeds_itself_is_refused():
     pairs = qnet.Boson("pairs")().dag() ** 2
     move = qnet.Move(lambda i, j: N(c(i, j)) * (1 + 0.01 * pairs))

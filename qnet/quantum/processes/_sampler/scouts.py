@@ -31,10 +31,11 @@ class Report(NamedTuple):
     log_product: float
     log_chance: float
     forced_energies: bool
+    options: int = 1  # The number of rare starts, or sequences of channels, that it chose from.
 
 
-def _rare_step(walk: Walk, chooser: random.Random) -> tuple[int, Numbers, float] | None:
-    """Return a channel, a placement, and ln of the chance of any of about its weight, if rare."""
+def _rare_steps(walk: Walk, chooser: random.Random) -> list[list[tuple[int, Numbers, float]]]:
+    """Return, by channel, rare placements with ln of the chance of any of about their weight."""
     total, rare = walk.table.log_total(), defaultdict(list)
     for keeper in walk.keepers:
         alike = defaultdict(list)
@@ -44,7 +45,7 @@ def _rare_step(walk: Walk, chooser: random.Random) -> tuple[int, Numbers, float]
             nodes, log_weight = chooser.choice(group)
             if (log_chance := log_weight + math.log(len(group)) - total) < _RARE:
                 rare[keeper.number].append((keeper.number, nodes, log_chance))
-    return chooser.choice(chooser.choice(list(rare.values()))) if rare else None
+    return list(rare.values())
 
 
 def _rare_energy(rules: Rules, chooser: random.Random) -> tuple[float, float]:
@@ -60,15 +61,15 @@ def _rare_energy(rules: Rules, chooser: random.Random) -> tuple[float, float]:
 
 def scout(rules: Rules, steps: int, births: Iterator[float], chooser: random.Random) -> Report:
     """Make one run with a rare start, rare energies of its first nodes, or rare steps."""
-    repeats, log_chance, forced = chooser.choice(_REPEATS), 0.0, False
+    repeats, log_chance, forced, options = chooser.choice(_REPEATS), 0.0, False, 1
     chances = [logarithm(start.chance) for start in rules.starts]
     start = chooser.choices(range(len(chances)), list(map(math.exp, chances)))[0]
     kinds = ["steps"] * 2 + ["start"] * (min(chances) < _RARE)
     kinds += ["energies"] * any(channel.feels_energies for channel in rules.channels)
     match chooser.choice(kinds):
         case "start":
-            start = chooser.choice([index for index, x in enumerate(chances) if x < _RARE])
-            repeats, log_chance = 0, chances[start]
+            start = chooser.choice(starts := [i for i, x in enumerate(chances) if x < _RARE])
+            repeats, log_chance, options = 0, chances[start], len(starts)
         case "energies":
             energy, log_each = _rare_energy(rules, chooser)
             births = chain([energy] * repeats, births)
@@ -79,12 +80,13 @@ def scout(rules: Rules, steps: int, births: Iterator[float], chooser: random.Ran
     log_times, last = math.log(first + 1), first + _PATIENCE
     for done in range(steps):
         log_product += walk.table.log_total()
-        if repeats and first <= done < last and (rare := _rare_step(walk, chooser)):
+        if repeats and first <= done < last and (channels := _rare_steps(walk, chooser)):
+            rare, options = chooser.choice(chooser.choice(channels)), options * len(channels)
             walk.step(*rare[:2])
             repeats, log_chance, log_times = repeats - 1, log_chance + rare[2] + log_times, 0.0
         elif drawn := walk.draw(chooser.random):
             walk.step(*drawn)
-    return Report(log_product, log_chance, forced)
+    return Report(log_product, log_chance, forced, options)
 
 
 def repeating_scout(
