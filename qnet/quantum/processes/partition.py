@@ -7,8 +7,8 @@ be worth, and takes the favour out of its weight. That changes the variance and 
 import contextlib
 import math
 import random
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,13 @@ from qnet._core.progress import progress
 from qnet._core.types import Floats
 from qnet._core.value import Value
 from qnet.quantum.processes._sampler.redrawing import redraw_energies
-from qnet.quantum.processes._sampler.scouts import Report, repeating_scout, scout
+from qnet.quantum.processes._sampler.scouts import (
+    Report,
+    rare_starts,
+    repeating_scout,
+    scout,
+    starting_scout,
+)
 from qnet.quantum.processes._sampler.walk import Walk, births, uniform_source
 from qnet.quantum.processes.rules import Rules
 
@@ -28,6 +34,7 @@ POPULATIONS = 10
 MAX_SPREAD = 1.8  # Of the populations' logarithms. Beyond it, their mean rests on unseen outliers.
 _FEW_SAMPLES = 1.15  # Student's t for 95% with 10 samples, over that of a normal law.
 _PILOTS = _SCOUTS = 64
+_MOST_STARTS = 1000  # Of the rare ones, that each get a scout.
 _MOST_DOUBT = 0.5  # The share of 𝒵 that may lie where no population went.
 _UNSCOUTED = 3  # A scout makes only one of several like choices: of nodes, or of times.
 _SURELY_MET = 10  # Runs that are expected to make a choice.
@@ -64,8 +71,8 @@ class LogPartition(Value):
         return f"LogPartition({self.value:.10g} ± {self.error:.2g})"
 
 
-def _repeated_channels(rules: Rules) -> list[int]:
-    return list(range(len(rules.channels))) if len(rules.channels) > 1 else []
+def _scouted_channels(rules: Rules) -> range:
+    return range(len(rules.channels) if len(rules.channels) > 1 else 0)
 
 
 class _Populations:
@@ -101,14 +108,26 @@ class _Populations:
         slopes: Floats = (logs * later).mean(axis=1) / (logs.var(axis=1) + 1e-12)
         return slopes.clip(0, np.arange(self.steps)[::-1])
 
-    def scouts(self) -> Iterator[Report]:
+    def scouts(self) -> list[list[Report]]:
+        """Return the reports of rare steps and energies, and those of rare starts."""
         chooser = random.Random(self.generator.bytes(32))
         given = self.rules, self.steps, self.births, chooser
-        for number in [None] * _SCOUTS + _repeated_channels(self.rules):
-            # A forced choice may lead where a user's function has no value, and no run goes.
-            with contextlib.suppress(ArithmeticError, LookupError, ValueError):
-                yield scout(*given) if number is None else repeating_scout(*given, number)
-            self.tick(self.steps)
+
+        def reports(kind: Callable[..., Report], choices: Iterable[Any]) -> Iterator[Report]:
+            for choice in choices:
+                # A forced choice may lead where a user's function has no value, and no run goes.
+                with contextlib.suppress(ArithmeticError, LookupError, ValueError):
+                    yield kind(*given, *choice)
+                self.tick(self.steps)
+
+        starts = rare_starts(self.rules)
+        chosen = chooser.sample(starts, min(len(starts), _MOST_STARTS))
+        # A channel is taken once, and again whenever it can be, as it may feed itself.
+        channels = product(_scouted_channels(self.rules), (1, self.steps))
+        return [
+            [*reports(scout, [()] * _SCOUTS), *reports(repeating_scout, channels)],
+            [each._replace(options=len(starts)) for each in reports(starting_scout, zip(chosen))],
+        ]
 
     def log_estimate(self, size: int, foresight: Floats) -> tuple[float, float]:
         """Return ln of an unbiased estimate of 𝒵, and the least effective number of runs."""
@@ -167,12 +186,13 @@ def _greatest_doubt(reports: list[Report], value: float, runs: int) -> list[floa
 def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator) -> LogPartition:
     """Return ln of the mean of independent populations' estimates, unless they disagree."""
     runs = POPULATIONS * size
-    walks = _PILOTS + runs + _SCOUTS + len(_repeated_channels(rules))
+    scouts = _SCOUTS + 2 * len(_scouted_channels(rules)) + len(rare_starts(rules)[:_MOST_STARTS])
+    walks = _PILOTS + runs + scouts
     with progress("estimating ln 𝒵", steps * walks, "steps") as bar:
         populations = _Populations(rules, steps, generator, bar)
         foresight = populations.foresight()
         found = [populations.log_estimate(size, foresight) for _ in range(POPULATIONS)]
-        reports = list(populations.scouts())
+        scouted = populations.scouts()
     logs, fewest = map(np.array, zip(*found, strict=True))
     if len(alive := logs[np.isfinite(logs)]) < POPULATIONS / 2:
         raise ConvergenceError(
@@ -186,7 +206,7 @@ def estimate(rules: Rules, steps: int, size: int, generator: np.random.Generator
             f"{alive.min():.1f} to {alive.max():.1f}; try fewer steps, a lower beta, or a "
             f"population well above {size}"
         )
-    doubt, noise = _greatest_doubt(reports, value, runs)
+    doubt, noise = np.max([_greatest_doubt(each, value, runs) for each in scouted], 0).tolist()
     if doubt > _MOST_DOUBT:
         raise ConvergenceError(
             f"a move, energy or start that is too rare for {runs:,} runs to meet leads to much of "

@@ -22,6 +22,7 @@ from qnet.quantum.processes.rules import Rules
 _RARE = math.log(1 / 30)  # A kind of step with a lower chance may be forced.
 _PATIENCE = 32  # Steps for which a scout waits for a rare step to become possible.
 _REPEATS = (1, 1, 1, 2, 3, 5, 10)  # How many rare choices a scout makes.
+_FORCING_ENERGIES = 1 / 3  # The share of the scouts that do.
 _TAIL_DECADES = 14  # Of g, from which energies are forced.
 
 
@@ -59,22 +60,36 @@ def _rare_energy(rules: Rules, chooser: random.Random) -> tuple[float, float]:
     return float(law.quantiles(np.array([chooser.choice([tail, 1 - tail])]))[0]), math.log(tail)
 
 
+def _begin(rules: Rules, births: Iterator[float], chooser: random.Random) -> Walk:
+    chances = [float(start.chance) for start in rules.starts]
+    return Walk.begin(rules, chooser.choices(range(len(chances)), chances)[0], births, "list")
+
+
+def rare_starts(rules: Rules) -> list[int]:
+    """Return the numbers of the starts that runs seldom take."""
+    return [number for number, start in enumerate(rules.starts) if logarithm(start.chance) < _RARE]
+
+
+def starting_scout(
+    rules: Rules, steps: int, births: Iterator[float], chooser: random.Random, number: int
+) -> Report:
+    """Make one run from this start."""
+    walk, log_product = Walk.begin(rules, number, births, "list"), 0.0
+    for done in range(steps):
+        log_product += walk.table.log_total()
+        walk.advance(done + 1, chooser.random)
+    return Report(log_product, logarithm(rules.starts[number].chance), False)
+
+
 def scout(rules: Rules, steps: int, births: Iterator[float], chooser: random.Random) -> Report:
-    """Make one run with a rare start, rare energies of its first nodes, or rare steps."""
-    repeats, log_chance, forced, options = chooser.choice(_REPEATS), 0.0, False, 1
-    chances = [logarithm(start.chance) for start in rules.starts]
-    start = chooser.choices(range(len(chances)), list(map(math.exp, chances)))[0]
-    kinds = ["steps"] * 2 + ["start"] * (min(chances) < _RARE)
-    kinds += ["energies"] * any(channel.feels_energies for channel in rules.channels)
-    match chooser.choice(kinds):
-        case "start":
-            start = chooser.choice(starts := [i for i, x in enumerate(chances) if x < _RARE])
-            repeats, log_chance, options = 0, chances[start], len(starts)
-        case "energies":
-            energy, log_each = _rare_energy(rules, chooser)
-            births = chain([energy] * repeats, births)
-            repeats, log_chance, forced = 0, repeats * log_each, True
-    walk, log_product = Walk.begin(rules, start, births, "list"), 0.0
+    """Make one run with rare energies of its first nodes, or with rare steps."""
+    repeats, log_chance, options = chooser.choice(_REPEATS), 0.0, 1
+    feels_energies = any(channel.feels_energies for channel in rules.channels)
+    if forced := feels_energies and chooser.random() < _FORCING_ENERGIES:
+        energy, log_each = _rare_energy(rules, chooser)
+        births = chain([energy] * repeats, births)
+        repeats, log_chance = 0, repeats * log_each
+    walk, log_product = _begin(rules, births, chooser), 0.0
     # Early steps have the most to come, so times are spread evenly in their logarithm.
     first = int((steps + 1) ** chooser.random()) - 1 if repeats else 0
     log_times, last = math.log(first + 1), first + _PATIENCE
@@ -90,23 +105,27 @@ def scout(rules: Rules, steps: int, births: Iterator[float], chooser: random.Ran
 
 
 def repeating_scout(
-    rules: Rules, steps: int, births: Iterator[float], chooser: random.Random, number: int
+    rules: Rules,
+    steps: int,
+    births: Iterator[float],
+    chooser: random.Random,
+    number: int,
+    times: int,
 ) -> Report:
-    """Make one run that takes this channel whenever it can, as it may feed itself.
+    """Make one run that takes this channel as soon as it can, up to so many times.
 
     Unless one of those steps is rare, the run counts as one that populations meet.
     """
-    chances = [float(start.chance) for start in rules.starts]
-    walk = Walk.begin(rules, chooser.choices(range(len(chances)), chances)[0], births, "list")
-    log_product, forced = 0.0, [0.0]
+    walk, log_product = _begin(rules, births, chooser), 0.0
+    forced: list[float] = []
     for _ in range(steps):
         log_product += (total := walk.table.log_total())
         own = Table()
-        for nodes, log_weight in walk.keepers[number].listed():
+        for nodes, log_weight in walk.keepers[number].listed() if len(forced) < times else ():
             own.set(nodes, log_weight)
         if own.bands:
             forced.append(own.log_total() - total)
             walk.step(number, own.draw(chooser.random))
         elif drawn := walk.draw(chooser.random):
             walk.step(*drawn)
-    return Report(log_product, sum(forced) if min(forced) < _RARE else 0.0, False)
+    return Report(log_product, sum(forced) if min(forced, default=0) < _RARE else 0.0, False)
