@@ -99,7 +99,7 @@ def test_the_error_covers_the_one_rare_choice_among_many_that_matters(kind):
     move = qnet.Move(lambda i, j: N(c(i, j)) * (1 + 2 * N(key) + later))
     process = qnet.Process((1 + first) * c(0, 1).dag() * qnet.vacuum(), move, links=c)
     exact = math.log(process.partition(2))
-    for seed in range(4):
+    for seed in range(12):
         assert covers(process.log_partition(2, population=4, rng=seed), exact, 0.3)
 
 
