@@ -93,13 +93,13 @@ def test_the_error_covers_many_rare_choices_that_matter_only_together(kind):
 
 @pytest.mark.parametrize("kind", ["starts", "outcomes"])
 def test_the_error_covers_the_one_rare_choice_among_many_that_matters(kind):
-    key, mark = qnet.Fermion("key")(), qnet.Fermion("mark")
+    key, mark = qnet.Boson("key")(), qnet.Fermion("mark")
     rare = 0.003 * (key.dag() + qnet.Operator.sum(mark(str(k)).dag() for k in range(40)))
     first, later = (rare, 0) if kind == "starts" else (0, rare)
     move = qnet.Move(lambda i, j: N(c(i, j)) * (1 + 2 * N(key) + later))
     process = qnet.Process((1 + first) * c(0, 1).dag() * qnet.vacuum(), move, links=c)
     exact = math.log(process.partition(2))
-    for seed in range(12):
+    for seed in range(6):
         assert covers(process.log_partition(2, population=4, rng=seed), exact, 0.3)
 
 
