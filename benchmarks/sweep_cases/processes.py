@@ -60,12 +60,12 @@ def steps(n):
 
 @case(500, "x.n, x.steps, x.move_counts, x.until(n // 2)", "x.log_normalization()", *READINGS)
 def run_without_hubs(n):
-    return PLAIN.run(n, rng=1)
+    return PLAIN.replace().run(n, rng=1)  # A process remembers the modes of its earlier runs.
 
 
 @case(500, *READINGS)
 def run_with_a_condensed_hub(n):
-    return CONDENSED.run(n, rng=1)
+    return CONDENSED.replace().run(n, rng=1)
 
 
 @case(500, "x.log_probability()")
