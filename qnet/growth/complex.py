@@ -12,7 +12,7 @@ from qnet._core.checks import check_count
 from qnet._core.memory import check_memory
 from qnet._core.types import Integers
 from qnet._core.value import Value, frozen
-from qnet._core.workers import interruptible
+from qnet._core.workers import interruptible, run_whole
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -146,7 +146,8 @@ class GluedComplex(Value):
         rows = np.stack([self._face_numbers(np.delete(faces, i, 1)) for i in range(k + 1)], 1)
         signs = np.tile((-1.0) ** np.arange(k + 1), len(faces))
         starts = np.arange(len(faces) + 1) * (k + 1)
-        return sparse.csc_array((signs, rows.ravel(), starts), (counts[k - 1], counts[k])).tocsr()
+        by_column = sparse.csc_array((signs, rows.ravel(), starts), (counts[k - 1], counts[k]))
+        return run_whole(len(signs), by_column.tocsr)
 
     def hodge_laplacian(self, dimension: int) -> "csr_array":
         """Return L = ∂ᵀ∂ + ∂₊∂₊ᵀ on the faces of a dimension, as a `scipy.sparse.csr_array`."""
@@ -167,8 +168,9 @@ class GluedComplex(Value):
         # With no rows for the nodes, and no columns beyond the simplices, the blocks lie just above
         # the diagonal.
         blocks = [self.boundary_matrix(k) for k in range(self.dimension + 1)]
-        boundary = sparse.block_diag([*blocks, sparse.csr_array((len(self._bases), 0))], "csr")
-        return sparse.csr_array(boundary + boundary.T)
+        blocks.append(sparse.csr_array((len(self._bases), 0)))
+        boundary = interruptible(sparse.block_diag, blocks, "csr")
+        return interruptible(lambda: sparse.csr_array(boundary + boundary.T))
 
     def to_xgi(self) -> Any:
         """Return the complex as an `xgi.SimplicialComplex`. XGI must be installed."""

@@ -15,6 +15,7 @@ from qnet._core.progress import each
 from qnet._core.scalars import checked_exp
 from qnet._core.types import Floats, Scalar
 from qnet._core.value import Value
+from qnet._core.workers import run_whole
 from qnet.growth.models import GrowthModel
 from qnet.growth.statistics.branching import MAX_KINDS, Branching
 from qnet.growth.statistics.cuts import Discretization
@@ -311,5 +312,5 @@ class QuantumStatistics(Value):
         rate = self.growth_rate / math.exp(self._occupations.ladder.logs[0])
         weights = (slope.denominator * (d - dimension) + slope.numerator * steps).clip(min=0)
         rates = weights / (slope.denominator * rate)
-        reached = np.append(1, np.cumprod(rates / (1 + rates))[:-1])
+        reached = np.append(1, run_whole(largest, np.cumprod, rates / (1 + rates))[:-1])
         return np.append(0, reached / (1 + rates))
