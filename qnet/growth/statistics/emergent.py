@@ -11,11 +11,10 @@ from scipy import optimize
 
 from qnet._core.checks import check_count, check_real, check_type, check_vector
 from qnet._core.errors import ConvergenceError
-from qnet._core.progress import each
+from qnet._core.progress import chunks, each
 from qnet._core.scalars import checked_exp
 from qnet._core.types import Floats, Scalar
 from qnet._core.value import Value
-from qnet._core.workers import run_whole
 from qnet.growth.models import GrowthModel
 from qnet.growth.statistics.branching import MAX_KINDS, Branching
 from qnet.growth.statistics.cuts import Discretization
@@ -308,9 +307,13 @@ class QuantumStatistics(Value):
         largest = check_count("largest", largest, minimum=1, maximum=10**8)
         if dimension == d - 1:
             return np.append(0, self.occupation_distribution(0, largest - 1))
-        slope, steps = Fraction(self.attachment_slope(dimension)), np.arange(largest, dtype=float)
+        slope, shares, reached = Fraction(self.attachment_slope(dimension)), [np.zeros(1)], 1.0
         rate = self.growth_rate / math.exp(self._occupations.ladder.logs[0])
-        weights = (slope.denominator * (d - dimension) + slope.numerator * steps).clip(min=0)
-        rates = weights / (slope.denominator * rate)
-        reached = np.append(1, run_whole(largest, np.cumprod, rates / (1 + rates))[:-1])
-        return np.append(0, reached / (1 + rates))
+        for start, stop in chunks("degrees", largest, 2**16):
+            steps = np.arange(start, stop, dtype=float)
+            weights = (slope.denominator * (d - dimension) + slope.numerator * steps).clip(min=0)
+            rates = weights / (slope.denominator * rate)
+            passed = np.cumprod(np.append(reached, rates / (1 + rates)))
+            shares.append(passed[:-1] / (1 + rates))
+            reached = passed[-1]
+        return np.concatenate(shares)
