@@ -82,9 +82,9 @@ def watched(job, patience):
 
 
 def best_time(case, call, size, patience):
-    """Return the best of three rounds, or of one if it takes over half a second, and the wait."""
+    """Return the best of three rounds, or of one if it takes over two seconds, and the wait."""
     rounds = []
-    while len(rounds) < 3 and not (rounds and rounds[-1][0] > 0.5):
+    while len(rounds) < 3 and not (rounds and rounds[-1][0] > 2):
         gc.collect()
         gc.freeze()  # Or a call would pay for searching all that the sweep has loaded.
         rounds.append(watched(prepared(case, call, size), patience))
